@@ -1,0 +1,87 @@
+"""Argument checks whose errors name the argument, the rule and the offending value."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+MAX_STIMULI = 1_000_000
+MAX_ID = 2**31 - 1
+
+
+def require(name: str, values: np.ndarray, is_valid: np.ndarray, rule: str) -> None:
+    """Raise for the first entry of `values` that is not valid."""
+    if not is_valid.all():
+        where = np.unravel_index(np.argmin(is_valid), is_valid.shape)
+        entry = f"{name}[{', '.join(map(str, where))}]" if where else name
+        raise ValueError(f"{name} must {rule}; {entry} is {values[where]}.")
+
+
+def numbers(name: str, values: ArrayLike) -> np.ndarray:
+    """Convert to a rectangular array of finite numbers."""
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "O" and not any(isinstance(item, str) for item in array.flat):
+            array = array.astype(float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{name} must be an array of numbers with rows of one length: {error}"
+        ) from error
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold numbers; got {array.ravel()[:3].tolist()}.")
+    if array.dtype.kind == "f":
+        require(name, array, np.isfinite(array), "be finite, not NaN or infinite")
+    return array
+
+
+def integers(name: str, values: ArrayLike, low: int = 0, high: int = MAX_ID) -> np.ndarray:
+    """Copy to an int32 array of whole numbers from `low` to `high`."""
+    array = numbers(name, values)
+    if array.dtype.kind == "f":
+        require(name, array, array == np.round(array), "hold integers")
+    if array.size and (array.min() < low or array.max() > high):
+        require(name, array, array >= low, f"be at least {low}")
+        require(name, array, array <= high, f"be at most {high:,}")
+    return array.astype(np.int32)
+
+
+def booleans(name: str, values: ArrayLike) -> np.ndarray:
+    """Copy to a boolean array, refusing anything but true, false, 0 and 1."""
+    array = numbers(name, values)
+    require(name, array, (array == 0) | (array == 1), "be True or False")
+    return array.astype(bool)
+
+
+def count(name: str, value: Any, low: int = 1, high: int = MAX_ID) -> int:
+    """Check one whole number from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise ValueError(f"{name} must be a whole number; got {value!r}.")
+    if not low <= value <= high:
+        bound = f"at least {low}" if value < low else f"at most {high:,}"
+        raise ValueError(f"{name} must be {bound}; got {value}.")
+    return int(value)
+
+
+def option(name: str, value: Any, allowed: Collection[Any]) -> None:
+    """Check that `value` is one of `allowed`."""
+    if value not in list(allowed):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}; got {value!r}.")
+
+
+def labels(name: str, values: Iterable[Any], *, unique: bool = True) -> np.ndarray:
+    """Copy to a one-dimensional array of Python strings."""
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise ValueError(f"{name} must be a list of texts; got {values!r}.")
+    array = np.array([str(value) for value in values], dtype=object)
+    if unique and len(set(array)) < len(array):
+        distinct, counts = np.unique(array, return_counts=True)
+        raise ValueError(f"{name} must all differ; repeated: {listing(distinct[counts > 1])}.")
+    return array
+
+
+def listing(items: Iterable[Any], most: int = 10) -> str:
+    """Quote the first few items for a message."""
+    shown = [item.item() if isinstance(item, np.generic) else item for item in items]
+    rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(map(repr, shown[:most])) + rest

@@ -1,0 +1,118 @@
+"""Atomic writes, and the versioned HDF5 container of every file that psiz saves."""
+
+import os
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+PathLike = str | os.PathLike[str]
+
+MAX_FILE_BYTES = 16 * 2**30  # once unpacked
+
+
+@contextmanager
+def atomic_path(path: PathLike, *, overwrite: bool = True) -> Iterator[Path]:
+    """Yield a scratch path, with the same suffix, that replaces `path` if the block succeeds."""
+    target = Path(path).expanduser().resolve()
+    if target.is_dir():
+        raise IsADirectoryError(f"{path} is a folder; give the name of a file.")
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"Cannot write {path}: the folder {target.parent} does not exist.")
+    if target.exists() and not overwrite:
+        raise FileExistsError(f"{path} exists; pass overwrite=True to replace it.")
+    scratch = target.with_name(f".psiz-{secrets.token_hex(6)}{target.suffix}")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.exists():
+            scratch.chmod(target.stat().st_mode)
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def save_arrays(
+    path: PathLike, content: str, version: int, arrays: Mapping[str, Any], *, overwrite: bool = True
+) -> None:
+    """Write named arrays, numbers and text atomically. Entries that are None are left out."""
+    # Through a Python file, a full disk is an ordinary OSError rather than an HDF5 crash.
+    with (
+        atomic_path(path, overwrite=overwrite) as scratch,
+        scratch.open("wb+") as stream,
+        h5py.File(stream, "w", libver=("v110", "v110")) as file,  # checksums the metadata
+    ):
+        file.attrs["psiz_content"] = content
+        file.attrs["format_version"] = version
+        for name, value in arrays.items():
+            if value is None:
+                continue
+            array = np.asarray(value, dtype=object if isinstance(value, str) else None)
+            if array.dtype.kind in "OU":
+                file.create_dataset(name, data=array.astype(object), dtype=h5py.string_dtype())
+            else:
+                file.create_dataset(name, data=array, fletcher32=array.ndim > 0 and array.size > 0)
+
+
+def load_arrays(path: PathLike, content: str, version: int, *, marker: str) -> dict[str, Any]:
+    """Read a whole file of `content`, in format `version` or older.
+
+    `marker` names a dataset that every such file has. It also identifies the original
+    PsiZ's files, which carry no attributes.
+    """
+    source = Path(path).expanduser()
+    if not source.is_file():
+        raise FileNotFoundError(f"There is no file {path}.")
+    if not h5py.is_hdf5(source):
+        raise ValueError(f"{path} is not an HDF5 file, so it is not a psiz {content} file.")
+    try:
+        with h5py.File(source, "r") as file:
+            found = file.attrs.get("psiz_content", content)
+            if found != content:
+                raise ValueError(f"{path} is a psiz {found} file, not a {content} file.")
+            if (written := file.attrs.get("format_version", 0)) > version:
+                raise ValueError(
+                    f"{path} has format version {written}, but this psiz reads up to version "
+                    f"{version}. Upgrade psiz to open it."
+                )
+            if marker not in file:
+                raise ValueError(f"{path} is not a psiz {content} file: it has no '{marker}'.")
+            return _read_datasets(file, path)
+    except PermissionError:
+        raise
+    except (OSError, KeyError, RuntimeError, UnicodeDecodeError) as error:
+        raise ValueError(f"{path} is truncated or damaged: {error}") from error
+
+
+def _read_datasets(file: h5py.File, path: PathLike) -> dict[str, Any]:
+    datasets: dict[str, h5py.Dataset] = {}
+
+    def collect(name: str, item: Any) -> None:
+        if isinstance(item, h5py.Dataset):
+            datasets[name] = item
+
+    file.visititems(collect)  # follows no link out of the file
+    if any(data.external or data.is_virtual for data in datasets.values()):
+        raise ValueError(f"{path} points to data in other files, which psiz does not follow.")
+    if sum(data.nbytes for data in datasets.values()) > MAX_FILE_BYTES:
+        raise ValueError(f"{path} unpacks to more than the limit of {MAX_FILE_BYTES >> 30} GiB.")
+    return {
+        name: (data.asstr("utf-8") if h5py.check_string_dtype(data.dtype) else data)[()]
+        for name, data in datasets.items()
+    }
+
+
+@contextmanager
+def blame_file(path: PathLike) -> Iterator[None]:
+    """Name `path` in any error raised while its arrays are turned into objects."""
+    try:
+        yield
+    except KeyError as error:
+        raise ValueError(f"{path} is incomplete: it has no {error}.") from error
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{path}: {error}") from error

@@ -1,0 +1,32 @@
+"""Trials to show (dockets) and trials that were judged (observations).
+
+Stimuli count from 0, and -1 pads a row on the right.
+"""
+
+from psiz.trials.base import Docket, Trials, load, stack
+from psiz.trials.observations import Block, Observations
+from psiz.trials.odd_one_out import OddOneOutDocket, OddOneOutObservations
+from psiz.trials.rank import RankDocket, RankObservations
+from psiz.trials.rate import RateDocket, RateObservations, RatingScale
+from psiz.trials.sort import SortDocket, SortObservations
+
+load_trials = load
+
+__all__ = [
+    "Block",
+    "Docket",
+    "Observations",
+    "OddOneOutDocket",
+    "OddOneOutObservations",
+    "RankDocket",
+    "RankObservations",
+    "RateDocket",
+    "RateObservations",
+    "RatingScale",
+    "SortDocket",
+    "SortObservations",
+    "Trials",
+    "load",
+    "load_trials",
+    "stack",
+]

@@ -1,0 +1,45 @@
+"""Odd-one-out trials: which stimulus does not belong?"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from psiz.trials.base import Docket
+from psiz.trials.observations import Block, Observations
+
+
+def pairs_that_stay(n_column: int) -> np.ndarray:
+    """(n_column, n_pair): 1 where a pair stays together when that column is the odd one."""
+    first, second = Observations.pair_columns(n_column)
+    odd = np.arange(n_column)[:, None]
+    return ((first != odd) & (second != odd)).astype(np.float32)
+
+
+class OddOneOutDocket(Docket):
+    """Odd-one-out trials to show. A row is three or more stimuli."""
+
+    kind = "oddoneout"
+
+
+class OddOneOutObservations(Observations):
+    """Judged odd-one-out trials. The odd one is last in its row, before any padding.
+
+    See `Observations` for the arguments.
+
+    >>> OddOneOutObservations([[0, 1, 2], [1, 1, 3]])
+    OddOneOutObservations(2 trials, 4 stimuli, 1 catch trials)
+    """
+
+    kind = "oddoneout"
+
+    def pair_evidence(self, block: Block) -> np.ndarray:
+        stays = pairs_that_stay(len(block.stimuli))
+        evidence = stays[-1] - stays.mean(axis=0)
+        return np.broadcast_to(evidence[:, None], (len(evidence), len(block.rows)))
+
+    def count_hits(self, block: Block, log_s: np.ndarray) -> tuple[ArrayLike, ArrayLike]:
+        cohesion = pairs_that_stay(len(block.stimuli)) @ log_s
+        is_best = cohesion == cohesion.max(axis=0)
+        return is_best[-1] / is_best.sum(axis=0), 1
+
+    def chance_log_prob(self) -> np.ndarray:
+        return -np.log(self.n_present)

@@ -1,0 +1,166 @@
+"""Ratings: how alike are these two?"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from psiz import checks
+from psiz.trials.base import Docket
+from psiz.trials.observations import Block, Observations
+
+MAX_LEVELS = 101
+
+
+class RatingScale(NamedTuple):
+    """Evenly spaced answers from `low` to `high`. A continuous scale is cut into such levels."""
+
+    low: float
+    high: float
+    n_level: int
+    is_continuous: bool = False
+    higher_means: str = "similar"
+
+    @property
+    def step(self) -> float:
+        return (self.high - self.low) / max(self.n_level - 1, 1)
+
+    @property
+    def log_width(self) -> float:
+        """What turns a level's log probability into a log density, on a continuous scale."""
+        return float(np.log(self.step)) if self.is_continuous else 0.0
+
+    @property
+    def values(self) -> np.ndarray:
+        """The rating at each level, from least to most alike."""
+        values = np.linspace(self.low, self.high, self.n_level)
+        return values if self.higher_means == "similar" else values[::-1]
+
+    def level(self, rating: np.ndarray) -> np.ndarray:
+        """The nearest level to each rating. The two end levels are open-ended."""
+        above = rating - self.low if self.higher_means == "similar" else self.high - rating
+        return np.clip(np.rint(above / (self.step or 1)), 0, self.n_level - 1).astype(np.int32)
+
+
+class RateDocket(Docket):
+    """Pairs to rate. A row is two stimuli."""
+
+    kind = "rate"
+    min_present = max_present = 2
+
+
+class RateObservations(Observations):
+    """Rated pairs. Repeats, and both orders of a pair, are fine.
+
+    Parameters
+    ----------
+    stimulus_set : (n_trial, 2) int
+    rating : (n_trial,) float
+        On your own scale. 0 is a rating; leave out the pairs that were not rated.
+    higher_means : "similar" or "dissimilar"
+    scale : (low, high) or (low, high, step), optional
+        The ends of the scale, by default the smallest and largest rating. Without a step, whole
+        numbers and a few evenly spaced answers are ordered categories, and all else is continuous.
+
+    See `Observations` for the other arguments.
+
+    >>> RateObservations([[0, 1], [1, 2]], [4, 2], scale=(1, 5)).rating_scale.n_level
+    5
+    """
+
+    kind = "rate"
+    min_present = max_present = 2
+    row_fields = (*Observations.row_fields, "rating")
+    set_fields = (*Observations.set_fields, "higher_means", "scale")
+
+    def __init__(
+        self,
+        stimulus_set: ArrayLike,
+        rating: ArrayLike,
+        *args: ArrayLike | None,
+        higher_means: str = "similar",
+        scale: ArrayLike | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(stimulus_set, *args, **kwargs)
+        self.rating = self._per_trial("rating", checks.numbers("rating", rating).astype(float))
+        checks.option("higher_means", higher_means, ["similar", "dissimilar"])
+        self.higher_means = higher_means
+        self.scale: tuple[float, ...] | None = None
+        if scale is not None:
+            ends = checks.numbers("scale", scale).astype(float)
+            if ends.shape not in [(2,), (3,)] or ends[0] >= ends[1] or (ends[2:] < 0).any():
+                raise ValueError(
+                    f"scale must be (low, high) or (low, high, step), with low < high; got {scale}."
+                )
+            self.scale = tuple(ends.tolist())
+            is_inside = (self.rating >= ends[0]) & (self.rating <= ends[1])
+            rule = f"lie on the scale from {ends[0]:g} to {ends[1]:g}"
+            checks.require("rating", self.rating, is_inside, rule)
+
+    @property
+    def rating_scale(self) -> RatingScale:
+        """The scale as given, completed from the ratings."""
+        answers = np.unique(np.append(self.rating, self.scale[:2] if self.scale else []))
+        low, high = answers[[0, -1]].tolist() if answers.size else (0.0, 0.0)
+        if self.scale and len(self.scale) == 3:
+            step = self.scale[2]
+        elif (answers == np.round(answers)).all():
+            step = 1.0
+        else:
+            step = np.diff(answers).min(initial=np.inf)
+            steps = (answers - low) / step
+            if steps[-1] > 20.5 or not np.allclose(steps, np.round(steps), atol=0.02):
+                step = 0.0
+        is_continuous = step == 0 or (high - low) / step > MAX_LEVELS - 0.5
+        n_level = MAX_LEVELS if is_continuous else round((high - low) / step) + 1
+        return RatingScale(low, high, n_level, bool(is_continuous), self.higher_means)
+
+    def as_inputs(self) -> dict[str, np.ndarray]:
+        return super().as_inputs() | {"rating": self.rating.astype(np.float32)}
+
+    @classmethod
+    def merge_fields(cls, parts: Sequence[Self]) -> list[dict[str, Any]]:
+        fields = super().merge_fields(parts)
+        for name in ["higher_means", "scale"]:
+            given = {part[name] for part in fields} - {None}
+            if len(given) > 1:
+                raise ValueError(
+                    f"Ratings with a different {name} ({checks.listing(sorted(given))}) cannot be "
+                    "stacked. To fit them together, pass psiz.fit a list."
+                )
+            fields = [part | {name: next(iter(given), None)} for part in fields]
+        return fields
+
+    def pair_evidence(self, block: Block) -> np.ndarray:
+        level = self.rating_scale.level(self.rating)
+        return ((level[block.rows] - level.mean()) / (level.std() or 1))[None]
+
+    def count_hits(self, block: Block, log_s: np.ndarray) -> tuple[ArrayLike, ArrayLike]:
+        return 0, 0  # a rating implies no choice
+
+    def chance_log_prob(self) -> np.ndarray:
+        """A guesser gives each answer as often as this set does, whatever the pair."""
+        scale = self.rating_scale
+        level = scale.level(self.rating)
+        # Ten bins for a fine scale, whose single levels are too rare to count.
+        bin_of_level = np.arange(scale.n_level) * min(scale.n_level, 11) // scale.n_level
+        bins = bin_of_level[level]
+        share = np.bincount(bins)[bins] / self.n_trial / np.bincount(bin_of_level)[bins]
+        return np.log(share) - scale.log_width
+
+    def check_informative(self) -> None:
+        if np.ptp(self.rating) == 0:
+            raise ValueError(
+                f"Every rating is {self.rating[0]:g}. Constant ratings do not say which stimuli "
+                "are alike."
+            )
+
+    def _response(self, rows: np.ndarray, n_column: int) -> dict[str, np.ndarray]:
+        return {"rating": self.rating[rows].astype(np.float32)}
+
+    def _facts(self) -> list[str]:
+        scale = self.rating_scale
+        ends = f"{scale.low:g} to {scale.high:g}"
+        return [*super()._facts(), f"{ends} with higher more {self.higher_means}"]

@@ -1,0 +1,130 @@
+"""Free sorting: which cards go in one pile?"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.stats import rankdata
+
+from psiz import checks
+from psiz.trials.base import Docket, Trials
+from psiz.trials.observations import Block, Observations
+
+
+class _SortTrials(Trials):
+    """What sort dockets and sort observations share."""
+
+    min_present = 2
+    max_present = 2000
+
+    def _check_cards(self) -> None:
+        is_distinct = ~self._repeats_stimulus()
+        checks.require("stimulus_set", self.stimulus_set, is_distinct, "show a card once per sort")
+
+
+class SortDocket(_SortTrials, Docket):
+    """Decks to sort. A row is the cards of one deck."""
+
+    kind = "sort"
+
+    def __init__(
+        self, stimulus_set: ArrayLike, *, stimulus_labels: Iterable[Any] | None = None
+    ) -> None:
+        super().__init__(stimulus_set, stimulus_labels=stimulus_labels)
+        self._check_cards()
+
+
+class SortObservations(_SortTrials, Observations):
+    """Sorted decks. A row is one sort, and `pile` gives each card's pile number, from 0.
+
+    Pile numbers mean something only within a row. See `Observations` for the other arguments.
+
+    >>> SortObservations([[0, 1, 2, 3]], pile=[[0, 0, 1, 2]]).n_pile
+    array([3])
+    """
+
+    kind = "sort"
+    row_fields = (*Observations.row_fields, "pile")
+
+    def __init__(
+        self, stimulus_set: ArrayLike, pile: ArrayLike, *args: ArrayLike | None, **kwargs: Any
+    ) -> None:
+        super().__init__(stimulus_set, *args, **kwargs)
+        self._check_cards()
+        self.pile = self._per_stimulus("pile", pile)
+        is_placed = (self.pile >= 0) | ~self.is_present()
+        checks.require("pile", self.pile, is_placed, "be 0 or more for every card shown")
+
+    @property
+    def n_pile(self) -> np.ndarray:
+        ordered = np.sort(self.pile, axis=1)
+        return (np.diff(ordered, axis=1, prepend=-1) > 0).sum(axis=1)
+
+    def as_inputs(self) -> dict[str, np.ndarray]:
+        return super().as_inputs() | {"pile": self.pile, "share": self._shares()[0]}
+
+    @staticmethod
+    def pair_columns(n_column: int) -> tuple[np.ndarray, np.ndarray]:
+        first, second = np.indices((n_column, n_column)).reshape(2, -1)
+        return first, second
+
+    def pair_evidence(self, block: Block) -> np.ndarray:
+        together, apart = _pair_masks(block.response["pile"])
+        share = block.response["share"]
+        pull = together * share
+        push = apart * (pull.sum(axis=0) / np.maximum(apart.sum(axis=0), 1))
+        return (pull - push).reshape(-1, len(block.rows))
+
+    def count_hits(self, block: Block, log_s: np.ndarray) -> tuple[ArrayLike, ArrayLike]:
+        """Is a card more like a pile-mate than like a card from another pile?"""
+        together, apart = _pair_masks(block.response["pile"])
+        others = np.where(together | apart, log_s.reshape(together.shape), np.inf)
+        n_together = together.sum(axis=0)
+        # Mann-Whitney U for each card, which avoids listing the triplets.
+        hits = (rankdata(others, axis=0) * together).sum(axis=0) - n_together * (n_together + 1) / 2
+        total = (n_together * apart.sum(axis=0)).sum(axis=0)
+        return hits.sum(axis=0) / np.maximum(total, 1), total > 0
+
+    def chance_log_prob(self) -> np.ndarray:
+        share, size = self._shares()
+        n_rival = 2 * (self.n_present[:, None] - size)
+        return -(share * (size - 1) * np.log1p(n_rival)).sum(axis=1)
+
+    def check_informative(self) -> None:
+        n_pile = self.n_pile
+        if not ((n_pile > 1) & (n_pile < self.n_present)).any():
+            raise ValueError(
+                "Every sort has all its cards in one pile, or each card in a pile of its own, "
+                "so the sorts do not say which stimuli are alike."
+            )
+
+    def _shares(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each card's weight on each of its pile-mates, and the size of its pile.
+
+        Every card with a pile-mate counts alike, and a sort's weights add up to half its cards
+        however many piles it has.
+        """
+        first = rankdata(self.pile, "min", axis=1)
+        size = np.where(self.pile >= 0, rankdata(self.pile, "max", axis=1) - first + 1, 1)
+        per_card = self.n_present // 2 / np.maximum((size > 1).sum(axis=1), 1)
+        share = (size > 1) * per_card[:, None] / np.maximum(size - 1, 1)
+        return share.astype(np.float32), size
+
+    def _block_config(self) -> list[np.ndarray]:
+        # Decks of like size share a block, or decks of 50 sizes would be traced 50 times.
+        size_class = np.ceil(np.log2(self.n_present)).astype(int)
+        widest = np.zeros(size_class.max(initial=0) + 1, int)
+        np.maximum.at(widest, size_class, self.n_present)
+        return [widest[size_class]]
+
+    def _response(self, rows: np.ndarray, n_column: int) -> dict[str, np.ndarray]:
+        share, _ = self._shares()
+        return {"pile": self.pile[rows, :n_column].T, "share": share[rows, :n_column].T}
+
+
+def _pair_masks(pile: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(n_card, n_card, n_trial) masks of the pairs put together and kept apart."""
+    is_pair = (pile >= 0) & (pile >= 0)[:, None] & ~np.eye(len(pile), dtype=bool)[..., None]
+    same = pile == pile[:, None]
+    return is_pair & same, is_pair & ~same

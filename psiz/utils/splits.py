@@ -1,0 +1,97 @@
+"""Hold out trials, or whole participants."""
+
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from psiz import checks
+from psiz.trials import Observations
+
+AnyObservations = TypeVar("AnyObservations", bound=Observations)
+Indices = tuple[np.ndarray, np.ndarray]
+
+
+def fold_indices(
+    n_row: int, n_fold: int, *, groups: ArrayLike | None = None, seed: int | None = 0
+) -> list[Indices]:
+    """Shuffled (train, test) row indices for each fold. A group's rows stay on one side."""
+    unit, n_unit, what = _shuffled_units(n_row, groups, seed)
+    if checks.count("n_fold", n_fold, 2) > n_unit:
+        raise ValueError(f"n_fold is {n_fold}, but there are only {n_unit} {what} to share out.")
+    return [_sides(unit % n_fold == fold) for fold in range(n_fold)]
+
+
+def holdout_indices(
+    n_row: int, test_fraction: float, *, groups: ArrayLike | None = None, seed: int | None = 0
+) -> Indices:
+    """Shuffled (train, test) row indices, neither empty. A group's rows stay on one side."""
+    if not 0 < test_fraction < 1:
+        raise ValueError(f"test_fraction must lie between 0 and 1; got {test_fraction}.")
+    unit, n_unit, what = _shuffled_units(n_row, groups, seed)
+    if n_unit < 2:
+        raise ValueError(f"A split needs at least 2 {what}; got {n_unit}.")
+    return _sides(unit < np.clip(round(test_fraction * n_unit), 1, n_unit - 1))
+
+
+def split(
+    obs: AnyObservations,
+    test_fraction: float = 0.2,
+    *,
+    by_agent: bool = False,
+    seed: int | None = 0,
+) -> tuple[AnyObservations, AnyObservations]:
+    """Split into (train, test) at random; `by_agent` keeps each participant on one side."""
+    groups = obs.agent_id if by_agent else None
+    train, test = holdout_indices(obs.n_trial, test_fraction, groups=groups, seed=seed)
+    return obs.subset(train), obs.subset(test)
+
+
+def folds(
+    obs: AnyObservations, n_fold: int = 5, *, by_agent: bool = False, seed: int | None = 0
+) -> list[tuple[AnyObservations, AnyObservations]]:
+    """(train, test) for each fold; `by_agent` keeps each participant on one side."""
+    groups = obs.agent_id if by_agent else None
+    sides = fold_indices(obs.n_trial, n_fold, groups=groups, seed=seed)
+    return [(obs.subset(train), obs.subset(test)) for train, test in sides]
+
+
+def standard_split(
+    obs: AnyObservations, shuffle: bool = False, seed: int | None = None, *, by_agent: bool = False
+) -> tuple[AnyObservations, AnyObservations, AnyObservations]:
+    """Split 80/10/10 into (train, validation, test).
+
+    Each trial configuration is shared out evenly or, with `by_agent`, the participants are.
+    Giving a `seed` implies `shuffle`.
+    """
+    unit, n_unit, what = _units(obs.n_trial, obs.agent_id if by_agent else None)
+    if n_unit < 3:
+        raise ValueError(f"A three-way split needs at least 3 {what}; got {n_unit}.")
+    order = np.arange(n_unit)
+    if shuffle or seed is not None:
+        order = np.random.default_rng(seed).permutation(n_unit)
+    if not by_agent:
+        order = order[np.argsort(obs.config_idx[order], kind="stable")]
+    tenth = np.argsort(order)[unit] % 10
+    return obs.subset((tenth == 0) | (tenth > 2)), obs.subset(tenth == 1), obs.subset(tenth == 2)
+
+
+def _units(n_row: int, groups: ArrayLike | None) -> tuple[np.ndarray, int, str]:
+    if groups is None:
+        return np.arange(n_row), n_row, "rows"
+    if np.shape(groups) != (n_row,):
+        raise ValueError(f"groups must have one entry per row ({n_row}); got {np.shape(groups)}.")
+    unit, distinct = pd.factorize(np.asarray(groups), use_na_sentinel=False)
+    return unit, len(distinct), "participants or groups"
+
+
+def _shuffled_units(
+    n_row: int, groups: ArrayLike | None, seed: int | None
+) -> tuple[np.ndarray, int, str]:
+    unit, n_unit, what = _units(n_row, groups)
+    return np.random.default_rng(seed).permutation(n_unit)[unit], n_unit, what
+
+
+def _sides(is_test: np.ndarray) -> Indices:
+    return np.flatnonzero(~is_test), np.flatnonzero(is_test)

@@ -6,8 +6,8 @@ from math import comb, perm
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import gammaln
 
 from psiz import checks
 from psiz.trials.base import Docket, Trials
@@ -161,6 +161,7 @@ class RankObservations(_RankTrials, Observations):
         return hits, sum(len(rest) for rest in beaten)
 
     def chance_log_prob(self) -> np.ndarray:
+        gammaln = scipy.special.gammaln
         orders = np.where(self.is_ranked, 0, gammaln(self.n_select + 1))
         return orders + gammaln(self.n_present - self.n_select) - gammaln(self.n_present)
 

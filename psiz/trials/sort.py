@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
 
 from psiz import checks
 from psiz.trials.base import Docket, Trials
@@ -82,7 +82,9 @@ class SortObservations(_SortTrials, Observations):
         others = np.where(together | apart, log_s.reshape(together.shape), np.inf)
         n_together = together.sum(axis=0)
         # Mann-Whitney U for each card, which avoids listing the triplets.
-        hits = (rankdata(others, axis=0) * together).sum(axis=0) - n_together * (n_together + 1) / 2
+        hits = (scipy.stats.rankdata(others, axis=0) * together).sum(axis=0) - n_together * (
+            n_together + 1
+        ) / 2
         total = (n_together * apart.sum(axis=0)).sum(axis=0)
         return hits.sum(axis=0) / np.maximum(total, 1), total > 0
 
@@ -105,8 +107,10 @@ class SortObservations(_SortTrials, Observations):
         Every card with a pile-mate counts alike, and a sort's weights add up to half its cards
         however many piles it has.
         """
-        first = rankdata(self.pile, "min", axis=1)
-        size = np.where(self.pile >= 0, rankdata(self.pile, "max", axis=1) - first + 1, 1)
+        first = scipy.stats.rankdata(self.pile, "min", axis=1)
+        size = np.where(
+            self.pile >= 0, scipy.stats.rankdata(self.pile, "max", axis=1) - first + 1, 1
+        )
         per_card = self.n_present // 2 / np.maximum((size > 1).sum(axis=1), 1)
         share = (size > 1) * per_card[:, None] / np.maximum(size - 1, 1)
         return share.astype(np.float32), size

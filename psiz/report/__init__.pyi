@@ -1,0 +1,2 @@
+from .page import Page as Page
+from .page import Section as Section

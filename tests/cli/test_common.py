@@ -1,0 +1,97 @@
+import json
+import signal
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+import psiz
+from psiz import cli
+from psiz.cli import common
+
+
+def write_results(folder, files, overwrite=False):
+    with common.output_folder(folder, overwrite) as stage:
+        for name, text in files.items():
+            (stage / name).parent.mkdir(exist_ok=True)
+            (stage / name).write_text(text)
+
+
+def contents(folder):
+    files = (file for file in folder.rglob("*") if file.is_file() and file.name != common.MANIFEST)
+    return {file.relative_to(folder).as_posix(): file.read_text() for file in files}
+
+
+def test_earlier_results_need_overwrite(tmp_path):
+    write_results(tmp_path / "a" / "b", {"x.csv": "1"})
+    with pytest.raises(FileExistsError, match="--overwrite"):
+        write_results(tmp_path / "a" / "b", {"x.csv": "2"})
+    assert contents(tmp_path) == {"a/b/x.csv": "1"}
+
+
+def test_overwrite_removes_only_our_unchanged_files(tmp_path):
+    write_results(tmp_path, {"x.csv": "1", "plots/old.png": "1", "edited.csv": "1"})
+    for name in ("edited.csv", "notes.txt", "y.csv"):
+        (tmp_path / name).write_text("mine")
+    write_results(tmp_path, {"x.csv": "2", "y.csv": "2"}, overwrite=True)
+    mine = dict.fromkeys(["edited.csv", "notes.txt", "y.kept-1.csv"], "mine")
+    assert contents(tmp_path) == {"x.csv": "2", "y.csv": "2", **mine}
+
+
+def test_a_manifest_cannot_reach_outside_its_folder(tmp_path):
+    write_results(tmp_path / "out", {"x.csv": "1"})
+    (tmp_path / "x.csv").write_text("1")
+    manifest = tmp_path / "out" / common.MANIFEST
+    digest = json.loads(manifest.read_text())["files"]["x.csv"]
+    manifest.write_text(json.dumps({"files": {"../x.csv": digest}}))
+    write_results(tmp_path / "out", {"y.csv": "2"}, overwrite=True)
+    assert (tmp_path / "x.csv").exists()
+
+
+def run_command(monkeypatch, command):
+    monkeypatch.setattr(cli, "COMMANDS", ["trial"])
+    monkeypatch.setitem(sys.modules, "psiz.cli.trial", SimpleNamespace(command=command))
+    with pytest.raises(SystemExit) as stop:
+        cli.main(["trial"])
+    return stop.value.code
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_an_interruption_leaves_nothing(monkeypatch, tmp_path, number, code):
+    def command():
+        with common.output_folder(tmp_path / "out", False) as stage:
+            (stage / "x.csv").write_text("half")
+            signal.raise_signal(number)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
+    try:
+        assert run_command(monkeypatch, command) == code
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("error", [ValueError("bad\ncell"), KeyError("bad cell")])
+def test_errors_take_one_line(monkeypatch, capsys, error):
+    def command():
+        raise error
+
+    assert run_command(monkeypatch, command) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.startswith("Error: ") and "bad cell" in line
+
+
+def test_a_missing_dask_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(ImportError, match=r'pip install "\.\[dask\]"'), common.cluster("unused"):
+        pass
+
+
+@pytest.mark.parametrize(("flag", "shown"), [("--help", "Usage"), ("--version", psiz.__version__)])
+def test_help_and_version_import_nothing_heavy(flag, shown):
+    command = [sys.executable, "-X", "importtime", "-m", "psiz", flag]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert shown in done.stdout
+    assert "typer" in imported and not imported & {"numpy", "pandas", "keras", "tensorflow"}

@@ -1,0 +1,1 @@
+"""Read judgments from the files that people have."""

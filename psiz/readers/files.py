@@ -1,0 +1,123 @@
+"""A file's content, unpacked, as text or JSON."""
+
+import gzip
+import io
+import json
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple
+
+from psiz.readers.errors import ReadError
+from psiz.storage import PathLike
+
+MAX_FILE_BYTES = 2 * 2**30  # once unpacked
+
+
+class File(NamedTuple):
+    """The bytes of a file, and its name for messages."""
+
+    name: str
+    data: bytes
+
+    @property
+    def format(self) -> str:
+        """One of "xlsx", "npy", "json" and "text", going by the content."""
+        if self.data.startswith(b"PK\x03\x04"):
+            return "xlsx"
+        if self.data.startswith(b"\x93NUMPY"):
+            return "npy"
+        start = self.data[:400].translate(None, b"\x00\xef\xbb\xbf\xff\xfe \t\r\n")
+        is_json = start.startswith((b'{"', b"[{", b"[[")) or ".json" in Path(self.name).suffixes
+        return "json" if is_json else "text"
+
+    def text(self, encoding: str | None = None) -> tuple[str, str]:
+        """The text and its encoding: as given, or marked, or UTF-8, or Western European."""
+        from bs4.dammit import UnicodeDammit
+
+        decoded = UnicodeDammit(
+            self.data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
+        )
+        text, used = decoded.unicode_markup or "", decoded.original_encoding or ""
+        if encoding and used != encoding.lower():
+            raise ReadError(f"{self.name} is not text in the encoding {encoding!r}.")
+        if "\x00" in text:
+            raise ReadError(
+                f"{self.name} is not a table that psiz can read. Save it as CSV (UTF-8) or xlsx, "
+                "or pass encoding= if it is text."
+            )
+        return text, used
+
+    def json(self, encoding: str | None = None) -> Any:
+        """The JSON document, or a list of them where there is one on each line."""
+        text = self.text(encoding)[0]
+        decoder, documents, end = json.JSONDecoder(), [], 0
+        try:
+            while (start := _skip_space(text, end)) < len(text):
+                document, end = decoder.raw_decode(text, start)
+                documents.append(document)
+        except json.JSONDecodeError as error:
+            raise ReadError(
+                f"{self.name}, line {error.lineno}, column {error.colno}: the JSON is cut off or "
+                f"damaged ({error.msg})."
+            ) from None
+        except RecursionError:
+            raise ReadError(f"{self.name} is nested too deeply to be a table.") from None
+        return documents[0] if len(documents) == 1 else documents
+
+
+def open_file(path: PathLike) -> File:
+    """Read a file whole, unpacking gzip, or a zip archive of one file."""
+    name, source = str(path), Path(path).expanduser()
+    if source.is_dir():
+        raise IsADirectoryError(f"{name} is a folder; give the files in it.")
+    if not source.exists():
+        raise FileNotFoundError(f"There is no file {name}.")
+    _check_size(name, source.stat().st_size)
+    data = source.read_bytes()
+    try:
+        if data.startswith(b"\x1f\x8b"):
+            data = _read_limited(name, gzip.GzipFile(fileobj=io.BytesIO(data)))
+        if data.startswith(b"PK\x03\x04"):
+            data = _unzip(name, data)
+    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise ReadError(f"{name} is truncated or damaged: {error}") from error
+    if not data[:1000].strip(b"\xef\xbb\xbf\xff\xfe \t\r\n") and len(data) <= 1000:
+        raise ReadError(f"{name} is empty.")
+    return File(name, data)
+
+
+def _unzip(name: str, data: bytes) -> bytes:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    _check_size(name, sum(member.file_size for member in archive.infolist()))
+    if "[Content_Types].xml" in archive.namelist():  # a workbook
+        return data
+    members = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not PurePosixPath(member.filename).name.startswith(".")
+    ]
+    if len(members) != 1:
+        raise ReadError(
+            f"{name} is an archive of {len(members)} files. Unpack it, or save it as CSV or xlsx."
+        )
+    return archive.read(members[0])
+
+
+def _read_limited(name: str, stream: IO[bytes] | gzip.GzipFile) -> bytes:
+    chunks, size = [], 0
+    while chunk := stream.read(2**24):
+        _check_size(name, size := size + len(chunk))
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _check_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise ReadError(f"{name} is larger than the limit of {MAX_FILE_BYTES / 2**30:g} GiB.")
+
+
+def _skip_space(text: str, start: int) -> int:
+    while start < len(text) and text[start].isspace():
+        start += 1
+    return start

@@ -1,0 +1,198 @@
+"""Split text and workbooks into rows and columns, before anything is known of a header."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from psiz import checks
+from psiz.readers.cells import as_text
+from psiz.readers.errors import AmbiguityError, ReadError
+from psiz.readers.files import File
+
+MAX_COLUMNS = 20_000
+MAX_CELLS = 400_000_000
+N_SAMPLE_ROW = 100
+SEPARATORS = ("\t", ";", ",", "|", " ")  # the first wins a tie
+
+IsKnown = Callable[[str], bool]  # whether a cell names a column that the caller looks for
+
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_SPARE_COLUMNS = 16  # for rows that are wider than those in the sample
+
+
+@dataclass
+class Grid:
+    """Cells by column, with the line on which each row starts."""
+
+    name: str
+    columns: list[np.ndarray]
+    lines: np.ndarray
+    n_field: np.ndarray | None = None  # per row; separators within quotes count too
+    separator: str | None = None
+    encoding: str | None = None
+    ends_abruptly: bool = False  # the last line has no line end
+
+    def row(self, index: int) -> list[str]:
+        return [as_text(column[index]) for column in self.columns]
+
+
+def split_text(file: File, is_known: IsKnown, encoding: str | None) -> Grid:
+    text, encoding = file.text(encoding)
+    sample = _LINE_END.split(text[: 2**18].lstrip(), N_SAMPLE_ROW + 1)
+    sample = [line.strip(" ") for line in sample[:-1] or sample if line.strip()]
+    separator = max(SEPARATORS, key=lambda mark: _fitness(sample, mark, is_known))
+    data = text.encode()
+    ends_abruptly = not data.endswith((b"\n", b"\r"))
+    data += b"\n" * ends_abruptly
+    if separator == " ":
+        data = re.sub(rb"(?m)^[ \t]+|[ \t]+(?=[\r\n])", b"", data) if _is_padded(data) else data
+        data = re.sub(rb" [ \t]+", b" ", data) if b"  " in data else data
+    n_separator = _separators_before_line_ends(data, separator)
+    widest_seen = max(map(len, _split(sample + text[-(2**18) :].splitlines()[-2:], separator)))
+    width = min(np.diff(n_separator).max() + 1, widest_seen + _SPARE_COLUMNS)
+    _check_shape(file.name, len(n_separator), width)
+    columns = _parse(file.name, data, separator, width)
+    spans = np.ones(len(columns[0]), np.int64)
+    if len(spans) < len(n_separator) - 1:  # some quoted cells run over several lines
+        for column in columns:
+            codes, texts = pd.factorize(column)
+            if _LINE_END.search("".join(texts)):
+                spans += np.array([len(_LINE_END.findall(cell)) for cell in texts])[codes]
+    bounds = np.minimum(np.append(0, spans.cumsum()), len(n_separator) - 1)
+    n_field = np.diff(n_separator[bounds]) + 1
+    return Grid(file.name, columns, bounds[:-1] + 1, n_field, separator, encoding, ends_abruptly)
+
+
+def split_workbook(file: File, is_known: IsKnown, sheet: str | None) -> Grid:
+    """Read the sheet named, or else the only one that holds a table."""
+    import openpyxl
+
+    try:
+        book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
+        pages = {page.title: page for page in book.worksheets}
+        for page in pages.values():
+            page.reset_dimensions()  # some writers state them wrongly
+        if sheet is None:
+            samples = {
+                title: [[*map(as_text, row)] for row in islice(page.values, N_SAMPLE_ROW)]
+                for title, page in pages.items()
+            }
+            sheet = _only_table(file.name, samples, is_known)
+        elif sheet not in pages:
+            raise ReadError(f"{file.name} has no sheet {sheet!r}, only {checks.listing(pages)}.")
+        rows = list(pages[sheet].values)
+    except ReadError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
+        raise ReadError(f"{file.name} is not a readable xlsx workbook: {error}") from error
+    _check_shape(file.name, len(rows), max(map(len, rows), default=0))
+    cells = pd.DataFrame(rows, dtype=object).fillna("").to_numpy()
+    name = file.name if len(pages) == 1 else f"{file.name}, sheet {sheet!r}"
+    return Grid(name, list(cells.T), np.arange(1, len(rows) + 1))
+
+
+def count_known(row: list[str], is_known: IsKnown) -> int:
+    return sum(map(is_known, set(row[:200]) - {""}))
+
+
+def _only_table(name: str, samples: dict[str, list[list[str]]], is_known: IsKnown) -> str:
+    def having(count: Callable[[list[str]], int], least: int) -> list[str]:
+        return [title for title, rows in samples.items() if any(count(r) >= least for r in rows)]
+
+    titles = (
+        having(lambda row: count_known(row, is_known), 3)
+        or having(lambda row: sum(map(bool, row)), 2)
+        or having(any, 1)
+    )
+    if len(titles) > 1:
+        raise AmbiguityError(
+            f"{name} has several sheets. Which one is to be read?", "sheet", titles
+        )
+    return (titles or list(samples))[0]
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    limit = csv.field_size_limit()
+    clipped = (line[:limit] for line in lines)
+    return [
+        next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in clipped
+    ]
+
+
+def _fitness(sample: list[str], separator: str, is_known: IsKnown) -> tuple[int, int]:
+    """How well a separator explains the sample: by the names it reveals, then by even rows."""
+    if separator == ",":
+        sample = [line for line in sample if not _has_only_decimal_commas(line)]
+    rows = [row for row in _split(sample, separator) if len(row) > 1]
+    if not rows:
+        return 0, int(separator == ",")
+    widths = Counter(map(len, rows))
+    usual, n_usual = widths.most_common(1)[0]
+    if separator == " " and n_usual + len(widths) < len(sample) / 2:
+        return 0, 0  # labels with spaces in them
+    if separator == " ":  # so do the words of a title
+        rows_to_name = [row for row in rows if len(row) == usual and "," not in "".join(row)]
+    else:
+        rows_to_name = rows
+    n_known = max((count_known(row, is_known) for row in rows_to_name[:20]), default=0)
+    return n_known if n_known > 1 else 0, len(rows) + n_usual
+
+
+def _has_only_decimal_commas(line: str) -> bool:
+    is_split_otherwise = re.search(r"[;\t|]|\d,\d+ +-?\d", line)
+    return bool(is_split_otherwise) and not re.search(r"\D,|,\D|,\d+,", line)
+
+
+def _is_padded(data: bytes) -> bool:
+    return data.startswith(b" ") or any(mark in data for mark in [b"\n ", b" \n", b" \r"])
+
+
+def _separators_before_line_ends(data: bytes, separator: str) -> np.ndarray:
+    """A running count that starts with 0 and has an entry for each line."""
+    raw = np.frombuffer(data, np.uint8)
+    is_end = raw == ord("\n")
+    if b"\r" in data:
+        is_end |= (raw == ord("\r")) & ~np.append(is_end[1:], False)
+    marks = np.flatnonzero(is_end | (raw == ord(separator)))
+    ends = np.flatnonzero(is_end[marks])
+    return np.append(0, ends - np.arange(len(ends)))
+
+
+def _parse(name: str, data: bytes, separator: str, width: int) -> list[np.ndarray]:
+    # Under a header of our own and with usecols, pandas takes rows of any length.
+    header = separator.join(map(str, range(width))).encode() + b"\n"
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(header + data),
+            sep=separator,
+            usecols=range(width),
+            index_col=False,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=separator != " ",
+            low_memory=width < 200,  # chunks of a wide table hold only a few rows
+        )
+    except pd.errors.ParserError as error:
+        if unclosed := re.search(r"inside string starting at row (\d+)", str(error)):
+            raise ReadError(
+                f"{name}, line {unclosed[1]} or later: a quotation mark is never closed, so the "
+                "file is cut off or damaged."
+            ) from None
+        raise ReadError(f"{name} is not a readable table: {error}") from None
+    return [column.to_numpy() for _, column in frame.items()]
+
+
+def _check_shape(name: str, n_row: int, n_column: int) -> None:
+    if n_column > MAX_COLUMNS or n_row * n_column > MAX_CELLS:
+        raise ReadError(
+            f"{name} has {n_row:,} rows of up to {n_column:,} columns; the limits are "
+            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells."
+        )

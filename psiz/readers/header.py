@@ -1,0 +1,74 @@
+"""Find the table in a grid: below any title, without blank rows, under its header."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from psiz.readers.cells import as_text, is_number
+from psiz.readers.grid import N_SAMPLE_ROW, Grid, IsKnown, count_known
+
+_BLANKS = [space * n for space in " \t\u00a0" for n in range(9)] + ["\x1a", "\ufeff"]
+
+
+def blank_rows(columns: list[np.ndarray], n_row: int) -> np.ndarray:
+    """Which rows have nothing but spaces in these columns."""
+    rows = np.arange(n_row)
+    for column in columns:
+        if not len(rows := rows[pd.Index(column[rows], object).isin(_BLANKS)]):
+            break
+    return np.bincount(rows, minlength=n_row) > 0
+
+
+def first_row(sample: list[list[str]], is_known: IsKnown) -> int:
+    """The header or, in a table without one, the first row of data."""
+    extents = [max(np.flatnonzero([*map(bool, row)]), default=-1) + 1 for row in sample]
+    usual = max(Counter(extents).items(), key=lambda item: item[::-1])[0]
+    known = [count_known(row, is_known) for row in sample[:30]]
+    best = int(np.argmax(known))
+    if known[best] >= 2 and extents[best] >= usual - 1 and not _has_numbers(sample[:best], usual):
+        return best
+    start = next(row for row, extent in enumerate(extents) if extent >= usual)
+    # Shorter rows above are titles, unless they are a triangle's tip or lack only a row name.
+    while start and not _is_title(sample[start - 1], sample[start]):
+        start -= 1
+    return start
+
+
+def is_data(row: list[str]) -> bool:
+    """Whether a first row is numbers rather than names."""
+    return all(is_number(cell) for cell in row if cell)
+
+
+def sample_rows(grid: Grid, rows: np.ndarray) -> list[list[str]]:
+    n_row = N_SAMPLE_ROW if len(grid.columns) < 200 else 30
+    return [grid.row(row) for row in rows[:n_row]]
+
+
+def repeated_headers(grid: Grid, header: int, rows: np.ndarray) -> list[int]:
+    """The rows at which another file with much the same columns was appended."""
+    names = set(grid.row(header)) - {""}
+    if len(names) < 2 or all(map(is_number, names)):
+        return []
+    spellings = [column[header] for column in grid.columns if as_text(column[header])]
+    hits = [pd.Index(column, object).isin(spellings)[rows] for column in grid.columns[1:3]]
+    repeats = []
+    for row in rows[np.all(hits, axis=0)]:
+        cells = [cell for cell in grid.row(row) if cell]
+        if len(set(cells)) == len(cells) and len(names & set(cells)) > 0.7 * len(names):
+            repeats.append(int(row))
+    return repeats
+
+
+def _has_numbers(rows: list[list[str]], width: int) -> bool:
+    return any(sum(map(is_number, row)) >= max(width - 1, 2) for row in rows)
+
+
+def _is_title(row: list[str], below: list[str]) -> bool:
+    cells, n_below = [cell for cell in row if cell], sum(map(bool, below))
+    if all(map(is_number, cells)):
+        return False
+    if len(cells) > 1 and all(map(is_number, cells[1:])) and len(cells) >= n_below - 2 > -1:
+        return n_below > len(cells) + 1 or not any(map(is_number, below[1:]))
+    lacks_row_name = len(cells) == n_below - 1 > 2 and any(map(is_number, below[1:]))
+    return not lacks_row_name

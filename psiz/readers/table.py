@@ -248,7 +248,7 @@ def read_table(
             table = from_grid(split_text(file, is_known, encoding), header, is_known)
     table.decimal = decimal
     if strict:
-        _check_row_lengths(table)
+        check_row_lengths(table)
     return table
 
 
@@ -373,7 +373,7 @@ def _unique(names: list[str]) -> list[str]:
     return unique
 
 
-def _check_row_lengths(table: Table) -> None:
+def check_row_lengths(table: Table) -> None:
     if table.surplus is not None and table.surplus.any():
         raise ReadError(f"{table.where(int(np.argmax(table.surplus)))}: {TOO_LONG}.")
     if table.grid and table.grid.ends_abruptly and table.short_rows()[-1:].any():

@@ -1,0 +1,65 @@
+"""Ratings from a sheet with one row for each pair."""
+
+import re
+
+import numpy as np
+
+from psiz.readers.cells import key
+from psiz.readers.errors import AmbiguityError
+from psiz.readers.labels import LabelList
+from psiz.readers.reading import NO_RESPONSE
+from psiz.readers.sheet import Sheet
+from psiz.readers.stimuli import Shown
+from psiz.trials import RateObservations
+
+
+def rate_trials(sheet: Sheet, labels: LabelList | None) -> RateObservations:
+    column, scale = sheet.roles["rating"][0], sheet.options.scale
+    higher_means = sheet.options.higher_means or _direction(sheet, column)
+    shown = Shown(sheet, sheet.roles["stimuli"], 2, labels)
+    rating = sheet.table.to_numbers(column)
+    if np.isnan(rating).any():
+        sheet.drop(sheet.table.is_missing(column), NO_RESPONSE)
+        sheet.reject(np.isnan(rating), column, "is not a number")
+    shown.require(slice(2))
+    sheet.drop(shown.codes[0] == shown.codes[1], "self pair")
+    if scale is not None:
+        is_outside = (rating < scale[0]) | (rating > scale[1])
+        sheet.reject(is_outside, column, f"is off the scale from {scale[0]:g} to {scale[1]:g}")
+    rows, stimuli, names = shown.settle()
+    is_matrix = sheet.origins is not None
+    obs = RateObservations(
+        stimuli.T,
+        rating[rows],
+        higher_means=higher_means,
+        scale=scale,
+        stimulus_labels=names,
+        position=None if is_matrix else np.broadcast_to([0, 1], (len(rows), 2)),
+        **sheet.details(rows),
+    )
+    sheet.list_catch_trials(rows[obs.is_catch])
+    return obs
+
+
+def _direction(sheet: Sheet, column: str) -> str:
+    """What the column's name says of the scale."""
+    name = key(column)
+    if re.search("dissim|distance|differen", name):
+        direction = "dissimilar"
+    elif re.search("similar|^sim$", name):
+        direction = "similar"
+    elif name == "rating":  # as in the sheets that psiz writes
+        direction = "similar"
+        sheet.notes.append(
+            f"A higher {column!r} is taken to mean more alike; if not, pass "
+            "higher_means='dissimilar'."
+        )
+    else:
+        raise AmbiguityError(
+            f"{sheet.table.name} holds ratings. Does a higher one mean more similar, or more "
+            "dissimilar?",
+            "higher_means",
+            ["similar", "dissimilar"],
+        )
+    sheet.settled["higher_means"] = direction
+    return direction

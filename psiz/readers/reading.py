@@ -1,0 +1,82 @@
+"""The record of how files were read, and of what was left out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+CHECK_TRIAL = "check trial"
+IMPOSSIBLE = "impossible"
+NO_RESPONSE = "no response"
+NOT_A_TRIAL = "not a trial"
+
+LEFT_OUT_COLUMNS = ["file", "line", "at", "column", "reason", "detail"]
+
+
+class ReadWarning(UserWarning):
+    """Rows were left out, or something was assumed. `obs.reading` has the details."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reading:
+    """How `psiz.read` took its input; found at `obs.reading`.
+
+    Attributes
+    ----------
+    files : list of str
+    layout : str
+        The layout recognised; several are joined by commas.
+    options : dict
+        The options given, and those that the files settled.
+    columns : dict of str to list of str
+        The columns that filled each role.
+    left_out : DataFrame
+        One row for each row or cell that will not be fitted: `file`, `line` (from 1; a
+        DataFrame's position from 0), `at` (the path in a JSON file), `column`, `reason`, and for
+        an impossible row the `detail`. Check trials are listed, but stay in the observations with
+        `is_catch` set.
+    notes : list of str
+        What was assumed.
+    """
+
+    files: list[str]
+    layout: str
+    options: dict[str, Any]
+    columns: dict[str, list[str]]
+    left_out: pd.DataFrame
+    notes: list[str]
+
+    def summary(self) -> str:
+        """What was left out, by reason and line, and what was assumed; "" if nothing."""
+        parts = [
+            f"{len(rows):,} {reason} ({self._places(rows)})"
+            for reason, rows in self.left_out.groupby("reason", sort=False)
+        ]
+        return " ".join([f"Left out: {'; '.join(parts)}."] * bool(parts) + self.notes)
+
+    def __repr__(self) -> str:
+        return f"Read {self.source} as {self.layout}. {self.summary() or 'Nothing was left out.'}"
+
+    @property
+    def source(self) -> str:
+        return self.files[0] if len(self.files) == 1 else f"{len(self.files):,} files"
+
+    def _places(self, rows: pd.DataFrame) -> str:
+        first = rows.iloc[0]
+        here = rows[rows["file"] == first["file"]]
+        if first["at"] is None:
+            lines = here["line"].unique()
+            places = "line" + "s" * (len(lines) > 1) + " " + ", ".join(map(str, lines[:5]))
+            has_more = len(lines) > 5
+        else:
+            places, has_more = "at " + "/".join(map(str, first["at"])), len(here) > 1
+        of_file = f" of {first['file']}" if len(self.files) > 1 else ""
+        return places + of_file + ", ..." * (has_more or len(here) < len(rows))
+
+
+def join_left_out(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    frames = [part for part in parts if len(part)]
+    frame = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    frame = frame.reindex(columns=LEFT_OUT_COLUMNS).astype(object)
+    return frame.where(frame.notna(), None).astype({"line": "Int64"})

@@ -1,0 +1,194 @@
+"""A table on its way to becoming trials: which rows are still in, and why the others are not."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from psiz.readers.cells import key
+from psiz.readers.errors import ReadError
+from psiz.readers.labels import renumber
+from psiz.readers.layouts import Layout, Roles
+from psiz.readers.options import Options
+from psiz.readers.reading import CHECK_TRIAL, IMPOSSIBLE, NOT_A_TRIAL, join_left_out
+from psiz.readers.table import TOO_LONG, TOO_SHORT, Table
+
+_PRACTICE = re.compile(r"(practi[cs]e|training|warmup|tutorial|demo|example)(trial|block)?s?\d*")
+_CHECK = re.compile(r"(check|catch|attentioncheck)(trial)?s?\d*")
+_LONGEST_MEDIAN_S = 100  # nobody answers in 100 ms, or needs 100 s, on a typical trial
+
+
+class NoTrialsError(ReadError):
+    """Every row of a file was left out."""
+
+
+class Sheet:
+    """A table, the roles of its columns, and the fate of each row.
+
+    In a matrix or another table that was melted into one row for each cell, `origins` names the
+    column that the cell came from.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        layout: Layout,
+        roles: Roles,
+        options: Options,
+        origins: np.ndarray | None = None,
+    ) -> None:
+        self.table, self.layout, self.roles, self.options = table, layout, roles, options
+        self.origins = origins
+        self.is_live = np.ones(len(table), bool)
+        self.settled: dict[str, Any] = {}  # options that the file decided
+        self.notes: list[str] = []
+        self._left_out: list[pd.DataFrame] = []
+        self._faults: list[tuple[np.ndarray, str | None, str]] = []
+        self._is_catch = np.zeros(len(table), bool)
+        self._weight: np.ndarray | None = None
+
+    def column(self, role: str) -> str | None:
+        return self.roles[role][0] if role in self.roles else None
+
+    def drop(self, mask: np.ndarray, reason: str) -> None:
+        """Leave out rows that hold no judgment."""
+        self.record(self._remove(mask), reason)
+
+    def reject(self, mask: np.ndarray, column: str | None, problem: str) -> None:
+        """Mark rows as impossible. `problem` follows the cell's value in the message."""
+        if len(rows := self._remove(mask)):
+            self._faults.append((rows, column, problem))
+
+    def record(self, rows: np.ndarray, reason: str, **more: Any) -> None:
+        if len(rows):
+            place = {"at" if self.table.unit == "at" else "line": self.table.lines[rows]}
+            origin = {} if self.origins is None else {"column": self.origins[rows]}
+            entries = {"file": self.table.name, "reason": reason, **place, **more, **origin}
+            self._left_out.append(pd.DataFrame(entries, rows))
+
+    def screen(self) -> None:
+        """Take out what every kind leaves out: broken rows, practice and the user's `drop`."""
+        table = self.table
+        for column, values in self.options.dropped_values.items():
+            codes, texts = table.codes(column)
+            for value in values:
+                is_value = np.array([text.casefold() == value.casefold() for text in texts], bool)
+                is_value = texts == value if value in texts else is_value
+                is_practice = _PRACTICE.fullmatch(key(value))
+                self.drop(is_value[codes], "practice" if is_practice else f"{column} is {value}")
+                if not is_value.any():
+                    self.notes.append(f"No row of {table.name} has {value!r} in {column!r}.")
+        self._check_lengths()
+        self.drop(self._marked("is_practice", _PRACTICE), "practice")
+        self._is_catch = self._marked("is_catch", _CHECK)
+
+    def settle(self) -> np.ndarray:
+        """The rows that remain. Unless impossible rows are to be skipped, the first is an error."""
+        if column := self.column("weight"):
+            self._weight = self.table.to_numbers(column)
+            self.reject(~(self._weight >= 0), column, "is not a weight of 0 or more")
+        if self._faults and self.options.errors == "raise":
+            rows, column, problem = min(self._faults, key=lambda fault: fault[0][0])
+            n_more = sum(len(fault[0]) for fault in self._faults) - 1
+            more = f" There {'is' if n_more == 1 else 'are'} {n_more:,} more." if n_more else ""
+            raise ReadError(
+                f"{self._message(rows[0], column, problem)}{more} "
+                "Pass errors='skip' to leave impossible rows out."
+            )
+        for rows, column, problem in self._faults:
+            details = [self._message(row, column, problem) for row in rows]
+            self.record(rows, IMPOSSIBLE, column=column, detail=details)
+        if not self.is_live.any():
+            counts = self.left_out()["reason"].value_counts()
+            why = "; ".join(f"{count:,} {reason}" for reason, count in counts.items())
+            raise NoTrialsError(f"{self.table.name} has no trials{f' ({why})' if why else ''}.")
+        return np.flatnonzero(self.is_live)
+
+    def details(self, rows: np.ndarray) -> dict[str, Any]:
+        """The arguments that observations of every kind take, for these rows."""
+        details: dict[str, Any] = {"is_catch": self._is_catch[rows], "rt_ms": self._times(rows)}
+        if self._weight is not None:
+            details["weight"] = self._weight[rows]
+        for role in ["agent", "group", "session"]:
+            if (column := self.column(role)) is None:
+                continue
+            codes, texts = self.table.codes(column)
+            ids, labels = renumber(codes[rows], texts)
+            if not any(labels):
+                continue
+            if role == "session":
+                is_whole = all(re.fullmatch("0|[1-9][0-9]{0,8}", label) for label in labels)
+                details["session_id"] = labels.astype(int)[ids] if is_whole else ids
+                continue
+            details |= {f"{role}_id": ids, f"{role}_labels": labels}
+            if labels[0] == "":
+                n_blank = (ids == 0).sum()
+                self.notes.append(
+                    f"{n_blank:,} trials with a blank {column!r} count as one {role}."
+                )
+        return details
+
+    def list_catch_trials(self, rows: np.ndarray) -> None:
+        self.record(np.unique(rows), CHECK_TRIAL)
+
+    def left_out(self) -> pd.DataFrame:
+        """In the order of the file."""
+        lines = self.table.header_lines
+        repeats = pd.DataFrame(
+            {"file": self.table.name, "line": lines, "reason": "repeated header"}
+        )
+        rows = [pd.concat(self._left_out).sort_index(kind="stable")] if self._left_out else []
+        frame = join_left_out([*rows, repeats])
+        return frame.sort_values("line", kind="stable", ignore_index=True) if lines else frame
+
+    def _remove(self, mask: np.ndarray) -> np.ndarray:
+        rows = np.flatnonzero(mask & self.is_live)
+        self.is_live[rows] = False
+        return rows
+
+    def _message(self, row: int, column: str | None, problem: str) -> str:
+        where = self.table.where(row, column if self.origins is None else self.origins[row])
+        if column is None or problem == TOO_SHORT:
+            return f"{where}: {problem}."
+        return f"{where}: {self.table.quote(row, column)} {problem}."
+
+    def _check_lengths(self) -> None:
+        table = self.table
+        if table.surplus is not None:
+            self.reject(table.surplus, None, TOO_LONG)
+        if (is_short := table.short_rows()).any():
+            is_remark = np.zeros(len(table), bool)
+            first_cells = table.data[table.columns[0]][is_short]
+            is_remark[is_short] = [cell.startswith("# ") for cell in first_cells]
+            self.drop(is_remark, NOT_A_TRIAL)
+            # A row may leave off columns that are not read, unless the file may have been cut there.
+            used = {column for columns in self.roles.values() for column in columns}
+            n_needed = max(n for n, column in enumerate(table.columns, 1) if column in used)
+            is_cut = np.zeros(len(table), bool)
+            is_cut[-1] = bool(table.grid and table.grid.ends_abruptly)
+            for place, column in enumerate(table.columns):
+                is_harmful = (place < n_needed) | (is_cut & (place == n_needed))
+                self.reject(is_short & (table.n_field == place) & is_harmful, column, TOO_SHORT)
+
+    def _marked(self, role: str, words: re.Pattern[str]) -> np.ndarray:
+        """The rows that a flag column, or a word in a column such as `phase`, marks."""
+        is_marked = np.zeros(len(self.table), bool)
+        if flag := self.column(role):
+            is_marked |= self.table.to_booleans(flag) == 1
+        for column in self.roles.get("phase", []) + self.roles.get(role, []):
+            codes, texts = self.table.codes(column)
+            is_marked |= np.array([bool(words.fullmatch(key(text))) for text in texts], bool)[codes]
+        return is_marked
+
+    def _times(self, rows: np.ndarray) -> np.ndarray | None:
+        role = next((role for role in ["rt_ms", "rt_s", "rt"] if role in self.roles), None)
+        if role is None:
+            return None
+        times = self.table.to_numbers(self.roles[role][0])[rows]
+        is_known = times >= 0
+        if role == "rt" and is_known.any():
+            longest = _LONGEST_MEDIAN_S * (50 if self.layout.kind == "sort" else 1)
+            unit = "rt_s" if np.median(times[is_known]) < longest else "rt_ms"
+            self.roles[unit], role = self.roles.pop(role), unit
+        return np.where(is_known, times * (1000 if role == "rt_s" else 1), -1)

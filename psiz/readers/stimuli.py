@@ -1,0 +1,152 @@
+"""From the cells that name stimuli to indices and labels."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from psiz import checks
+from psiz.readers import cells
+from psiz.readers.errors import AmbiguityError, ReadError
+from psiz.readers.labels import LabelList, renumber
+from psiz.readers.reading import NOT_A_TRIAL
+from psiz.readers.sheet import Sheet
+
+_PADDING = cells.MISSING | {"-1"}
+_ASSET_ID = re.compile(r"PZ\w{3}(\w{7})")  # psiz-datasets: a prefix, then the list's local_id
+
+
+class Shown:
+    """The stimuli of each row of a sheet.
+
+    `codes` is (n_column, n_row): an index into `texts`, or -1 for an empty place. The first
+    `n_required` columns are filled in every trial.
+    """
+
+    def __init__(
+        self, sheet: Sheet, columns: list[str], n_required: int, labels: LabelList | None
+    ) -> None:
+        self.sheet, self.columns, self.labels = sheet, columns, labels
+        self._has_ids = sheet.layout.has_ids or sheet.options.index_base is not None
+        self._is_whole = all(map(str.isdecimal, filter(None, sheet.table.codes(columns[0])[1])))
+        spelt = [self.spell(column) for column in columns]
+        self.texts = pd.unique(np.concatenate([texts for _, texts in spelt]))
+        self.texts = self.texts[self.texts != ""]
+        self.codes = np.array([self.lookup(texts)[codes] for codes, texts in spelt])
+        self._clear_padding(n_required)
+        sheet.drop((self.codes < 0).all(axis=0), NOT_A_TRIAL)
+
+    def spell(self, column: str) -> tuple[np.ndarray, np.ndarray]:
+        """As `Table.codes`, but an id that was saved as a float is a whole number again."""
+        codes, texts = self.sheet.table.codes(column)
+        if self._has_ids:
+            return codes, np.array([_as_id(text) for text in texts], object)
+        # pandas saves a column of ids with blanks in it as 3.0, beside columns that say 3.
+        if self._is_whole and "" in texts and all(re.fullmatch(r"(\d+\.0)?", t) for t in texts):
+            return codes, np.array([text.removesuffix(".0") for text in texts], object)
+        return codes, texts
+
+    def lookup(self, texts: np.ndarray) -> np.ndarray:
+        """Each text's code, or -1."""
+        return pd.Index(self.texts, object).get_indexer(pd.Index(texts, object)).astype(np.int32)
+
+    def require(self, places: slice) -> None:
+        for column, codes in zip(self.columns[places], self.codes[places], strict=True):
+            self.sheet.reject(codes < 0, column, "is not a stimulus, and the trial needs one here")
+
+    def settle(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows that remain, their (n_column, n_trial) stimulus indices, and the labels."""
+        is_used = np.zeros(len(self.texts) + 1, bool)
+        is_used[self.codes[:, self.sheet.is_live]] = True
+        is_used = is_used[:-1]
+        if is_used.sum() > checks.MAX_STIMULI:
+            raise ReadError(
+                f"{self.sheet.table.name} names {is_used.sum():,} different stimuli; the limit is "
+                f"{checks.MAX_STIMULI:,}."
+            )
+        if self.labels is not None:
+            index, problem = self._index_into(self.labels, is_used)
+            self._reject(index < 0, problem)
+            rows = self.sheet.settle()
+            labels = np.array(self.labels.catalog.labels, object)
+            return rows, np.append(index, -1)[self.codes[:, rows]], labels
+        if self._has_ids and self._are_numbers(is_used):
+            low = self._stated_base() or 0
+            high = low + checks.MAX_STIMULI - 1
+            is_id = (self._ids() >= low) & (self._ids() <= high)
+            self._reject(~is_id, f"is not a stimulus id from {low} to the limit of {high:,}")
+        rows = self.sheet.settle()
+        return rows, *renumber(self.codes[:, rows], self.texts)
+
+    def _clear_padding(self, n_required: int) -> None:
+        """Treat -1 and NA as empty places, unless the sheet uses them as labels."""
+        for code in np.flatnonzero([text.lower() in _PADDING for text in self.texts]):
+            is_word = self.codes == code
+            if not (self._has_ids and self._are_numbers(slice(None))):
+                is_empty = is_word | (self.codes < 0)
+                is_label = is_word[:n_required].any() or (is_word[:-1] & ~is_empty[1:]).any()
+                is_rare = is_word.sum() < 3 and not (is_word[:-1] & is_word[1:]).any()
+                if is_label or is_rare or (self.codes[n_required:, ~is_word.any(0)] < 0).any():
+                    continue
+            else:
+                is_word[:n_required] = False
+            self.codes[is_word] = -1
+
+    def _index_into(self, labels: LabelList, is_used: np.ndarray) -> tuple[np.ndarray, str]:
+        """Each text's place in a list of labels, by label or by id, and why -1 is wrong."""
+        problem = f"is not in {labels.name}"
+        if labels.ids is not None:
+            ids = [match[1] if (match := _ASSET_ID.fullmatch(t)) else t for t in self.texts]
+            if ((index := pd.Index(labels.ids).get_indexer(ids)) >= 0)[is_used].any():
+                return index, problem
+        index = pd.Index(labels.catalog.labels, object).get_indexer(self.texts)
+        base, n_label = self._stated_base(), labels.catalog.n_stimuli
+        if not self._are_numbers(is_used) or (base is None and (index >= 0)[is_used].mean() > 0.5):
+            return index, problem
+        ids = self._ids()
+        if base is None:
+            base = self.sheet.settled["index_base"] = self._infer_base(ids[is_used], labels)
+        is_listed = (ids >= base) & (ids < base + n_label)
+        return (
+            np.where(is_listed, ids - base, -1).astype(np.int32),
+            f"has no label in {labels.name}, whose {n_label:,} labels are the ids {base} to "
+            f"{base + n_label - 1} (index_base={base})",
+        )
+
+    def _infer_base(self, ids: np.ndarray, labels: LabelList) -> int:
+        has_first, has_last = 0 in ids, labels.catalog.n_stimuli in ids
+        if has_first != has_last:
+            return int(has_last)
+        raise AmbiguityError(
+            f"The ids in {self.sheet.table.name} do not show whether the first label of "
+            f"{labels.name} is id 0 or id 1. Where do the ids start?",
+            "index_base",
+            [0, 1],
+        )
+
+    def _stated_base(self) -> int | None:
+        given = self.sheet.options.index_base
+        return self.sheet.layout.index_base if given is None else given
+
+    def _ids(self) -> np.ndarray:
+        return np.array([float(t) if t.isdecimal() else np.nan for t in map(_as_id, self.texts)])
+
+    def _are_numbers(self, among: np.ndarray | slice) -> bool:
+        texts = self.texts[among]
+        return 2 * sum(map(cells.is_number, texts)) > len(texts)
+
+    def _reject(self, is_bad_text: np.ndarray, problem: str) -> None:
+        if is_bad_text.any():
+            for column, codes in zip(self.columns, self.codes, strict=True):
+                self.sheet.reject(np.append(is_bad_text, False)[codes], column, problem)
+
+
+def repeats(codes: np.ndarray) -> np.ndarray:
+    """Which entries of (n_column, n_row) codes are the same as one in an earlier column."""
+    return np.array([(codes[:n] == row).any(axis=0) & (row >= 0) for n, row in enumerate(codes)])
+
+
+def _as_id(text: str) -> str:
+    if text.isdecimal() or not cells.is_number(text):
+        return text
+    return cells.as_text(float(text.replace(",", ".").replace("\u2212", "-")))

@@ -1,0 +1,181 @@
+"""Tables with one judgment in each cell, melted into sheets: rating matrices and wide sorts."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from psiz import checks
+from psiz.readers import cells
+from psiz.readers.errors import AmbiguityError, ReadError
+from psiz.readers.labels import LabelList
+from psiz.readers.layouts import Layout, Roles
+from psiz.readers.options import Options
+from psiz.readers.sheet import Sheet
+from psiz.readers.table import Table, check_row_lengths
+
+
+def is_labelled_matrix(table: Table) -> bool:
+    """Whether the first column repeats the names in the header."""
+    if len(table.columns) < 3 or len(table) > 2 * len(table.columns):
+        return False
+    names, rows = set(table.columns[1:]), set(table.text(table.columns[0]))
+    return table.has_header and 2 * len(names & rows) >= len(names) and len(rows) > len(table) / 2
+
+
+def is_numbered_matrix(table: Table) -> bool:
+    """Whether a table of numbers starts with a header and a column that count its stimuli."""
+    if table.has_header or not 3 <= len(table) == len(table.columns):
+        return False
+    corner, *names = (cells.as_text(column[0]) for column in table.data.values())
+    if corner or names != list(table.text(table.columns[0])[1:]):
+        return False
+    return all(map(str.isdecimal, names)) and bool((np.diff(np.array(names, float)) > 0).all())
+
+
+def matrix_sheet(table: Table, options: Options, labels: LabelList | None) -> Sheet:
+    """Each rated pair once or, where its two orders differ, twice."""
+    columns, row_names, column_names = _matrix_axes(table, labels)
+    names = pd.Index(pd.unique(np.concatenate([column_names, row_names])), object)
+    if row_names[0] not in column_names:  # an upper triangle without its empty first column
+        names = pd.Index(pd.unique(np.concatenate([row_names, column_names])), object)
+    first, second = names.get_indexer(row_names)[:, None], names.get_indexer(column_names)
+    body = np.column_stack([table.data[column] for column in columns])
+    flat = replace(table, data={"cell": body.ravel()}, lines=table.lines.repeat(len(columns)))
+    values, is_given = np.full((len(names),) * 2, np.nan), np.zeros((len(names),) * 2, bool)
+    values[first, second] = numbers = flat.to_numbers("cell").reshape(body.shape)
+    is_filled = ~np.isnan(numbers)
+    is_filled[~is_filled] = [cells.as_text(c).lower() not in _NO_RATING for c in body[~is_filled]]
+    is_given[first, second] = is_filled
+    is_wanted = _wanted_cells(table.name, values, is_given, options.triangle)[first, second]
+    rows, places = np.nonzero(is_wanted)
+    layout = Layout("rate-matrix", "rate", index_base=None if table.has_header else 0)
+    roles = {"stimuli": ["row", "column"], "rating": ["cell"]}
+    body = np.where(is_filled, body, "") if body.dtype == object else body
+    data = {"row": row_names[rows], "column": column_names[places], "cell": body[is_wanted]}
+    return _melted(table, data, rows, np.array(columns, object)[places], layout, roles, options)
+
+
+def wide_sort_sheet(table: Table, options: Options) -> Sheet:
+    if options.agents_in not in ("rows", "columns"):
+        raise AmbiguityError(
+            f"{table.name} is a wide table of sorts. Is each participant a row or a column?",
+            "agents_in",
+            ["rows", "columns"],
+        )
+    check_row_lengths(table)
+    first, *columns = table.columns
+    _require_distinct(table, first)
+    if twins := [column for column in columns if column.endswith(" (again)")]:
+        table.require(twins[0].removesuffix(" (again)"))
+    rows, places = np.indices((len(table), len(columns))).reshape(2, -1)
+    origins = np.array(columns, object)[places]
+    body = np.array([table.text(column) for column in columns], object)
+    data = {"row": table.text(first)[rows], "column": origins, "cell": body.T.ravel()}
+    agent, card = ("row", "column") if options.agents_in == "rows" else ("column", "row")
+    roles = {"agent": [agent], "stimulus": [card], "pile": ["cell"]}
+    return _melted(table, data, rows, origins, Layout("sort-wide", "sort"), roles, options)
+
+
+_NO_RATING = cells.MISSING | {"-", "\u2013", "\u2014"}
+
+
+def _melted(
+    table: Table,
+    data: dict[str, np.ndarray],
+    rows: np.ndarray,
+    origins: np.ndarray,
+    layout: Layout,
+    roles: Roles,
+    options: Options,
+) -> Sheet:
+    for column in options.dropped_values:
+        data[column] = table.text(column)[rows]
+    long = replace(table, data=data, lines=table.lines[rows], n_field=None, surplus=None)
+    return Sheet(long, layout, roles, options, origins)
+
+
+def _require_distinct(table: Table, column: str) -> None:
+    names = table.text(column, allow_blank=False)
+    table.check(column, ~pd.Index(names).duplicated(), "names an earlier row too")
+
+
+def _matrix_axes(
+    table: Table, labels: LabelList | None
+) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The columns that hold ratings, and the stimulus of each row and of each such column."""
+    columns = table.columns
+    if is_labelled_matrix(table):
+        check_row_lengths(table)
+        _require_distinct(table, columns[0])
+        rows, names = table.text(columns[0]), np.array(columns[1:], object)
+        only_rows, only_columns = set(rows) - set(names), set(names) - set(rows)
+        # A triangle often omits its empty row and its empty column.
+        is_trimmed = (only_rows, only_columns) in [
+            ({rows[-1]}, {names[0]}),
+            ({rows[0]}, {names[-1]}),
+        ]
+        if only_rows and only_columns and not is_trimmed:
+            raise ReadError(
+                f"{table.name}: the rows and columns of the matrix differ. Only rows have "
+                f"{checks.listing(sorted(only_rows))}; only columns have "
+                f"{checks.listing(sorted(only_columns))}."
+            )
+        return columns[1:], rows, names
+    if len(table) != len(columns):
+        raise ReadError(
+            f"{table.name} has {len(table):,} rows and {len(columns):,} columns, so it is no matrix "
+            "of ratings. For one pair in each row, name the columns with columns={'stimuli': "
+            "[..., ...], 'rating': ...}."
+        )
+    if table.has_header:
+        return columns, np.array(columns, object), np.array(columns, object)
+    size, shift = len(table), _missing_diagonal(table)
+    n_label = None if labels is None else labels.catalog.n_stimuli
+    if shift and n_label is None:
+        raise ReadError(
+            f"{table.name} is a triangle without labels whose diagonal varies, so it may be of "
+            f"{size} or {size + 1} stimuli. Pass labels= to settle it."
+        )
+    if labels is not None and n_label not in (size, size + abs(shift)):
+        raise ReadError(
+            f"{table.name} is a matrix of {size} stimuli, but {labels.name} has {n_label}."
+        )
+    shift *= n_label != size
+    ids = np.array(
+        [*map(str, range(size + 1))] if labels is None else labels.catalog.labels, object
+    )
+    return columns, ids[int(shift > 0) :][:size], ids[int(shift < 0) :][:size]
+
+
+def _missing_diagonal(table: Table) -> int:
+    """1 or -1 for a lower or upper triangle whose longest diagonal looks like ratings, else 0."""
+    values = np.column_stack([table.to_numbers(column) for column in table.columns])
+    is_given = ~np.isnan(values)
+    if len(np.unique(values.diagonal())) == 1:
+        return 0
+    return int(not np.triu(is_given, 1).any()) - int(not np.tril(is_given, -1).any())
+
+
+def _wanted_cells(
+    name: str, values: np.ndarray, is_given: np.ndarray, triangle: str | None
+) -> np.ndarray:
+    """The cells to read. The blank ones among them are the missing responses."""
+    lower = np.tri(len(values), k=-1, dtype=bool)
+    halves = {"lower": lower, "upper": lower.T, "both": lower | lower.T}
+    if triangle is not None:
+        return halves[triangle]
+    is_twice = is_given & is_given.T & lower
+    if np.allclose(values[is_twice], values.T[is_twice], rtol=1e-9, atol=0):
+        main = lower if is_given[lower].sum() >= is_given[lower.T].sum() else lower.T
+        only_across = is_given & ~is_given.T & main.T
+        return main & ~only_across.T | only_across
+    for half, other in [("lower", "upper"), ("upper", "lower")]:
+        if (values[halves[other]] == 0).all():
+            raise AmbiguityError(
+                f"The {other} triangle of {name} is all 0, which may be ratings or filler. Which "
+                "part of the matrix was rated?",
+                "triangle",
+                [half, "both"],
+            )
+    return halves["both"]

@@ -1,0 +1,43 @@
+"""Observations as plain labels, so that tests can say what they expect."""
+
+from collections import Counter
+
+import psiz
+
+
+def judgments(obs, *, with_catch=False):
+    """One tuple for each trial: the participant, then the judgment in labels."""
+    rows = []
+    for trial in range(len(obs)):
+        if obs.is_catch[trial] and not with_catch:
+            continue
+        shown = [obs.stimulus_labels[i] for i in obs.stimulus_set[trial] if i >= 0]
+        agent = None if obs.agent_labels is None else obs.agent_labels[obs.agent_id[trial]]
+        if obs.kind == "rank":
+            end = 1 + obs.n_select[trial]
+            rows.append((agent, shown[0], tuple(shown[1:end]), frozenset(shown[end:])))
+        elif obs.kind == "oddoneout":
+            rows.append((agent, shown[-1], frozenset(shown[:-1])))
+        elif obs.kind == "rate":
+            rows.append((agent, frozenset(shown), obs.rating[trial]))
+        else:
+            piles = obs.pile[trial, : len(shown)]
+            groups = [
+                frozenset(s for s, p in zip(shown, piles, strict=True) if p == n) for n in piles
+            ]
+            rows.append((agent, frozenset(groups)))
+    return rows
+
+
+def counted(obs):
+    return Counter(judgments(obs))
+
+
+def read_text(folder, text, name="trials.csv", **options):
+    path = folder / name
+    path.write_bytes(text if isinstance(text, bytes) else text.encode())
+    return psiz.read(path, **{"verbose": False} | options)[0]
+
+
+def left_out(obs):
+    return list(zip(obs.reading.left_out["line"], obs.reading.left_out["reason"], strict=True))

@@ -19,6 +19,7 @@ import psiz
 
 # One a line, in the order that --help shows them.
 COMMANDS: list[str] = [
+    "evaluate",
 ]
 
 

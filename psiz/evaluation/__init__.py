@@ -1,0 +1,5 @@
+"""Does a model predict this person's next answer? Formats and protocol are CCOBRA's."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

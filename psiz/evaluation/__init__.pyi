@@ -1,0 +1,13 @@
+from . import syllogistic as syllogistic
+from .baselines import MostFrequent as MostFrequent
+from .baselines import Uniform as Uniform
+from .benchmark_file import evaluate_file as evaluate_file
+from .data import read_trials as read_trials
+from .items import Item as Item
+from .items import to_text as to_text
+from .model import Model as Model
+from .observations import from_observations as from_observations
+from .results import Results as Results
+from .runner import EvaluationError as EvaluationError
+from .runner import evaluate as evaluate
+from .scoring import Target as Target

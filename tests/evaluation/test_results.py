@@ -1,0 +1,89 @@
+import csv
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.stats
+
+from psiz.evaluation import Model, MostFrequent, Uniform, evaluate, statistics
+
+
+class Says(Model):
+    def predict(self, item):
+        return self.name
+
+    def end_participant(self, identifier, model_log):
+        model_log[("odd", "key")] = np.array([1.5, np.nan])
+
+
+@pytest.fixture
+def leaning(make_trials):
+    """People who differ much more than their trials do."""
+    trials, rng = make_trials(range(60), 20), np.random.default_rng(0)
+    says_red = rng.random(len(trials)) < rng.beta(1.2, 0.8, 60)[trials.id]
+    return trials.assign(response=np.where(says_red, "red", "blue"))
+
+
+def test_intervals_and_tests_are_over_people(leaning):
+    results = evaluate([Says("blue"), Says("red")], leaning)
+    red = (leaning.response == "red").groupby(leaning.id).mean().to_numpy()
+    np.testing.assert_allclose(results.by_person()["red"], red)
+    assert results.summary().index.tolist() == ["red", "blue"]
+    oracle = scipy.stats.bootstrap([red], np.mean, method="percentile").confidence_interval
+    np.testing.assert_allclose(results.summary().loc["red"], [red.mean(), *oracle], atol=0.01)
+    pair = results.compare().loc["red", "blue"]
+    expected = 2 * np.array([red.mean(), *oracle]) - 1
+    np.testing.assert_allclose(pair[["difference", "low", "high"]], expected, atol=0.02)
+    assert pair.p == pytest.approx(scipy.stats.ttest_1samp(red, 0.5).pvalue, abs=0.015)
+    assert (pair.better_for, pair.worse_for) == ((red > 0.5).sum(), (red < 0.5).sum())
+    by_task = (leaning.response == "red").groupby(leaning.task).mean()
+    np.testing.assert_allclose(results.by_task()["red"], by_task)
+
+
+def test_twins_do_not_differ_and_one_person_gives_no_interval(leaning):
+    pair = evaluate([Says("red"), Says("red")], leaning).compare().iloc[0]
+    assert pair[["difference", "low", "high", "p"]].tolist() == [0, 0, 0, 1]
+    alone = evaluate(Says("red"), leaning[leaning.id == 0])
+    assert alone.summary().low.isna().all() and alone.compare().empty
+
+
+def test_errors_rank_lowest_first(make_trials):
+    trials = make_trials().assign(response_type="free", response=3)
+    summary = evaluate([Says("9"), Says("2")], trials, comparator="squareddiff").summary()
+    assert summary.score.tolist() == [1, 36]
+
+
+def test_holm():
+    adjusted = statistics.holm(np.array([0.01, 0.04, 0.03, 0.005]))
+    np.testing.assert_allclose(adjusted, [0.03, 0.06, 0.06, 0.02])
+
+
+def test_files_keep_text_as_text(make_trials, tmp_path):
+    hostile = "=<script>$\\frac$"
+    trials = make_trials([hostile, "b"]).assign(task=hostile)
+    results = evaluate([Says(hostile), Uniform(), MostFrequent()], trials)
+    results.to_csv(tmp_path / "r.csv")
+    first = next(csv.DictReader((tmp_path / "r.csv").read_text().splitlines()))
+    assert first["model"] == first["id"] == first["prediction"] == f"'{hostile}"
+    results.save_logs(tmp_path / "logs.json")
+    logs = json.loads((tmp_path / "logs.json").read_text())
+    assert logs[hostile]["b"] == {"('odd', 'key')": [1.5, "nan"]}
+    results.save_report(tmp_path / "r.html")
+    html = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "<script" not in html and "http" not in html.replace("http-equiv", "").split("data:")[0]
+    for part in ["Ranking", "Spread over people", "By task", "Person b", "Model logs"]:
+        assert part in html
+    assert f"{results.summary().score['Uniform']:.3f}" in html
+
+
+@pytest.mark.parametrize("name", ["Trials", "Model", "Person", "id", "task", "answer", "count"])
+def test_a_report_for_one_trial_and_any_name(make_trials, tmp_path, name):
+    evaluate(Says(name), make_trials([1], 1)).save_report(tmp_path / "r.html")
+    assert "Person 1" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_results_print_as_a_ranking(leaning):
+    results = evaluate([Says("blue"), Says("red")], leaning)
+    assert "1,200 trials of 60 people" in repr(results)
+    assert isinstance(results.frame, pd.DataFrame) and "log_loss" not in results.frame

@@ -21,9 +21,7 @@ def find_places(shown: Shown, columns: list[str], first: int) -> np.ndarray:
     """
     sheet, offered, names = shown.sheet, shown.codes[first:], shown.columns[first:]
     spelt = [shown.spell(column) for column in columns]
-    is_shown = np.zeros(len(shown.texts) + 1, bool)
-    is_shown[shown.codes[:, sheet.is_live]] = True
-    is_shown[-1] = False
+    is_shown = shown.is_used()
 
     @cache
     def read_as(style: str) -> np.ndarray:
@@ -43,12 +41,12 @@ def find_places(shown: Shown, columns: list[str], first: int) -> np.ndarray:
     style = sheet.options.answers or sheet.layout.answers
     if style is None:
         misfits = {
-            candidate: np.count_nonzero((read_as(candidate) == WRONG) & sheet.is_live)
+            candidate: int(np.count_nonzero((read_as(candidate) == WRONG) & sheet.is_live))
             for candidate in ["label", "name", "from0", "from1"]
             if candidate == "label"
             or any((_place_named(texts, candidate, names) >= 0).any() for _, texts in spelt)
         }
-        n_answer = np.count_nonzero((read_as("label") != BLANK) & sheet.is_live)
+        n_answer = int(np.count_nonzero((read_as("label") != BLANK) & sheet.is_live))
         style = _only_style(misfits, n_answer, f"{sheet.table.name}, column {columns[0]!r}")
         if style != "name":
             sheet.settled["answers"] = style

@@ -2,6 +2,8 @@
 
 import json
 import re
+import unicodedata
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"], 1.0
     ["false", "f", "no", "n", "0", "0.0", "-1", "falsch", "faux"], 0.0
 )
 
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _NUMBER = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _SPACED_DIGITS = re.compile(r"(?<=\d)[ \u00a0\u202f'\u2019](?=\d{3}(\D|$))")
 _GROUPED = {
@@ -23,13 +26,19 @@ _GROUPED = {
 }
 
 
-def key(name: Any) -> str:
+@lru_cache(maxsize=2**16)
+def key(name: str) -> str:
     """A column's name without case, spaces or punctuation.
 
     >>> key("Participant.ID") == key(" participant id")
     True
     """
-    return re.sub(r"[\W_]+", "", str(name)).casefold()
+    return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def composed(text: str) -> str:
+    """One spelling for an accented letter, which macOS stores as two characters."""
+    return unicodedata.normalize("NFC", text)
 
 
 def is_number(text: str) -> bool:
@@ -40,6 +49,8 @@ def as_text(value: Any) -> str:
     """Spell a cell of a DataFrame, workbook or JSON file as a CSV file would."""
     if isinstance(value, str):
         return unguard(value)
+    if isinstance(value, bytes):
+        return unguard(value.decode(errors="replace"))
     if isinstance(value, list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     if pd.isna(value) is True:
@@ -51,14 +62,46 @@ def as_text(value: Any) -> str:
 
 def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's index into the column's distinct texts, and those texts."""
-    try:
-        codes, distinct = pd.factorize(values)
-    except TypeError:  # cells that hold lists
-        codes, distinct = pd.factorize(np.array([as_text(value) for value in values], object))
-    spelt = distinct.tolist() if distinct.dtype.kind in "Oiub" else distinct
-    texts = np.array([*map(as_text, spelt), *[""] * int((codes < 0).any())], object)
-    merged, texts = pd.factorize(texts)
+    if values.dtype.kind == "S":
+        codes, distinct = _factorize_bytes(values)
+    elif values.dtype == object and pd.api.types.infer_dtype(values).startswith("mixed"):
+        codes, distinct = pd.factorize(np.array([*map(as_text, values)], object))
+        return codes, distinct  # cells may be lists, and True must not pass for 1
+    else:
+        codes, distinct = pd.factorize(values, use_na_sentinel=False)
+    merged, texts = pd.factorize(np.array([*map(as_text, distinct)], object))
     return merged.astype(np.int32)[codes], texts
+
+
+def is_among(values: np.ndarray, texts: list[str]) -> np.ndarray:
+    """Which cells are, before any trimming, one of `texts`."""
+    if values.dtype.kind != "S":
+        return pd.Index(values, object, copy=False).isin(texts)
+    wanted = np.array([text.encode() for text in texts], bytes)
+    may_be = np.zeros(256, bool)
+    may_be[wanted.astype("S1").view(np.uint8)] = True
+    found = may_be[np.ascontiguousarray(values).view(np.uint8)[:: values.itemsize]]
+    found[found] = np.isin(values[found], wanted)
+    return found
+
+
+def _factorize_bytes(values: np.ndarray) -> tuple[np.ndarray, list[bytes]]:
+    """Tell cells apart by a hash of their 8-byte words, without a Python object for each."""
+    n_word = -(-values.itemsize // 8)
+    words = np.ascontiguousarray(values, f"S{8 * n_word}").view(np.uint64).reshape(-1, n_word).T
+    varied = [word for word in words if word.any()]
+    digest = words[0].copy()
+    for word in varied[1:]:
+        digest *= _HASH_MULTIPLIER
+        digest ^= digest >> 29
+        digest += word
+    codes, digests = pd.factorize(digest, size_hint=1024)
+    example = np.empty(len(digests), np.intp)
+    example[codes] = np.arange(len(codes))
+    if len(varied) > 1 and any((word[example][codes] != word).any() for word in varied):
+        codes, distinct = pd.factorize(values.astype(object))
+        return codes, distinct.tolist()
+    return codes, values[example].tolist()
 
 
 def decimal_mark(texts: np.ndarray) -> str | None:

@@ -1,6 +1,7 @@
 """Rank and odd-one-out trials from a sheet."""
 
 import json
+from itertools import combinations
 
 import numpy as np
 
@@ -31,6 +32,7 @@ def rank_trials(sheet: Sheet, labels: LabelList | None) -> RankObservations:
     for column, is_repeat in zip(references, repeats(shown.codes[1:]), strict=True):
         sheet.reject(is_repeat, column, "is already a reference in this trial")
     n_select, is_ranked = _design(sheet, places, (shown.codes[1:] >= 0).sum(axis=0))
+    shown.identify()
     rows, stimuli, names = shown.settle()
     if count is not None:
         copies = np.repeat(np.arange(len(rows)), count[rows].astype(int))
@@ -42,38 +44,37 @@ def rank_trials(sheet: Sheet, labels: LabelList | None) -> RankObservations:
     for step, place in enumerate(places[:, rows]):
         trials = np.flatnonzero(step < n_select[rows])
         priority[place[trials] + 1, trials] = step
-    stimulus_set, column = _in_order(stimuli, priority)
+    stimulus_set, origin = _in_order(stimuli, priority)
     knows_screen = (
         sheet.layout.answers not in ("boolean", "count") and selected[0] not in references
     )
-    obs = RankObservations(
+    sheet.list_catch_trials(rows, (stimuli[1:] == stimuli[0]).any(axis=0))
+    return RankObservations(
         stimulus_set,
         n_select[rows],
         is_ranked[rows],
         stimulus_labels=names,
-        position=column - 1 if knows_screen else None,
+        position=origin - 1 if knows_screen else None,
         **sheet.details(rows),
     )
-    sheet.list_catch_trials(rows[obs.is_catch])
-    return obs
 
 
 def odd_one_out_trials(sheet: Sheet, labels: LabelList | None) -> OddOneOutObservations:
     columns, odd = sheet.roles["stimuli"], sheet.roles["odd"]
     shown = _shown(sheet, columns, OddOneOutObservations.max_present, labels)
     place = find_places(shown, odd, 0)[0]
+    shown.identify()
     rows, stimuli, names = shown.settle()
     priority = np.where(stimuli >= 0, np.int16(0), np.int16(2))
     priority[place[rows], np.arange(len(rows))] = 1
-    stimulus_set, column = _in_order(stimuli, priority)
-    obs = OddOneOutObservations(
+    stimulus_set, origin = _in_order(stimuli, priority)
+    sheet.list_catch_trials(rows, repeats(stimuli).any(axis=0))
+    return OddOneOutObservations(
         stimulus_set,
         stimulus_labels=names,
-        position=None if odd[0] in columns else column,
+        position=None if odd[0] in columns else origin,
         **sheet.details(rows),
     )
-    sheet.list_catch_trials(rows[obs.is_catch])
-    return obs
 
 
 def _shown(sheet: Sheet, columns: list[str], most: int, labels: LabelList | None) -> Shown:
@@ -87,12 +88,15 @@ def _shown(sheet: Sheet, columns: list[str], most: int, labels: LabelList | None
 
 def _in_order(stimuli: np.ndarray, priority: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(n_trial, n_column) stimuli by rising priority, and the column that each came from."""
-    trials = np.arange(stimuli.shape[1])
-    ordered, column = np.empty((2, *stimuli.shape[::-1]), np.int32)
-    for index, own in enumerate(priority):  # counting beats argsort on rows this short
-        place = (priority[:index] <= own).sum(0, np.int8) + (priority[index:] < own).sum(0, np.int8)
-        ordered[trials, place], column[trials, place] = stimuli[index], index
-    return ordered, column
+    place = np.arange(len(stimuli), dtype=np.int16)[:, None]
+    keys = priority * 128 + place  # the column rides in the low bits
+    if len(keys) > 5:
+        keys.sort(axis=0)
+    else:  # NumPy's sort is slow on rows this short
+        for first, second in combinations(keys, 2):
+            first[:], second[:] = np.minimum(first, second), np.maximum(first, second)
+    column = keys & 127
+    return np.take_along_axis(stimuli, column, axis=0).T, column.T
 
 
 def _design(sheet: Sheet, places: np.ndarray, n_reference: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -27,7 +27,7 @@ def document_sheet(name: str, document: Any, options: Options) -> Sheet | None:
         table = _flatten(name, _votes(document))
         layout = Layout("vote-counts", "rank", has_ids=True, index_base=0, answers="count")
         roles = {"query": ["reference"], "references": ["a", "b"], "selected": ["votes"]}
-    elif isinstance(document.get("data"), list) and "sequence" in str(document["data"][:1])[:5000]:
+    elif _has_sequences(document.get("data")):
         table = _flatten(name, _psiz_steps(document))
         layout = Layout("psiz-sequence", "rank", answers="label")
         roles = {
@@ -39,6 +39,10 @@ def document_sheet(name: str, document: Any, options: Options) -> Sheet | None:
         return None
     given = {role: [*map(table.require, names)] for role, names in options.roles.items()}
     return Sheet(table, layout, usual_roles(table, roles | given), options)
+
+
+def _has_sequences(data: Any) -> bool:
+    return isinstance(data, list) and any(isinstance(d, dict) and "sequence" in d for d in data)
 
 
 def _flatten(name: str, records: Records) -> Table:
@@ -90,7 +94,7 @@ def _psiz_steps(document: dict[str, Any]) -> Records:
     )
     for number, sitting in enumerate(document["data"]):
         shared = {name: sitting.get(name) for name in ["anonymous_id", "sequence_id", "protocol"]}
-        shared["grade"] = None if sitting.get("grade") is None else sitting["grade"] / 100
+        shared["grade"] = None if sitting.get("grade") is None else float(sitting["grade"]) / 100
         for index, step in enumerate(sitting["sequence"]):
             record = empty | shared
             if step["kind"].startswith("rank"):

@@ -13,6 +13,8 @@ from psiz.storage import PathLike
 
 MAX_FILE_BYTES = 2 * 2**30  # once unpacked
 
+_MARKS_AND_SPACES = b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"
+
 
 class File(NamedTuple):
     """The bytes of a file, and its name for messages."""
@@ -27,20 +29,28 @@ class File(NamedTuple):
             return "xlsx"
         if self.data.startswith(b"\x93NUMPY"):
             return "npy"
-        start = self.data[:400].translate(None, b"\x00\xef\xbb\xbf\xff\xfe \t\r\n")
-        is_json = start.startswith((b'{"', b"[{", b"[[")) or ".json" in Path(self.name).suffixes
+        start = self.data[:400].translate(None, _MARKS_AND_SPACES)
+        is_json = (
+            start.startswith((b'{"', b"[{", b"[[", b'["')) or ".json" in Path(self.name).suffixes
+        )
         return "json" if is_json else "text"
 
     def text(self, encoding: str | None = None) -> tuple[str, str]:
         """The text and its encoding: as given, or marked, or UTF-8, or Western European."""
         from bs4.dammit import UnicodeDammit
 
-        decoded = UnicodeDammit(
-            self.data, [encoding] if encoding else [], user_encodings=["utf-8", "windows-1252"]
-        )
-        text, used = decoded.unicode_markup or "", decoded.original_encoding or ""
-        if encoding and used != encoding.lower():
-            raise ReadError(f"{self.name} is not text in the encoding {encoding!r}.")
+        if len(self.data) < 100 and not self.data.strip(_MARKS_AND_SPACES):
+            raise ReadError(f"{self.name} is empty.")
+        if encoding:
+            try:
+                text, used = self.data.decode(encoding).removeprefix("\ufeff"), encoding
+            except (LookupError, UnicodeError) as error:
+                raise ReadError(f"{self.name} is not {encoding!r} text: {error}") from None
+        else:
+            decoded = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252"])
+            text, used = decoded.unicode_markup or "", decoded.original_encoding or ""
+        if text.isspace():
+            raise ReadError(f"{self.name} is empty.")
         if "\x00" in text:
             raise ReadError(
                 f"{self.name} is not a table that psiz can read. Save it as CSV (UTF-8) or xlsx, "
@@ -82,8 +92,6 @@ def open_file(path: PathLike) -> File:
             data = _unzip(name, data)
     except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise ReadError(f"{name} is truncated or damaged: {error}") from error
-    if not data[:1000].strip(b"\xef\xbb\xbf\xff\xfe \t\r\n") and len(data) <= 1000:
-        raise ReadError(f"{name} is empty.")
     return File(name, data)
 
 

@@ -110,7 +110,7 @@ def read(
         `obs.reading` is a `Reading`: the layout, the options and what was left out.
     catalog : psiz.catalog.Catalog
 
-    >>> frame = pd.DataFrame({"query": ["oak"], "left": ["cod"], "right": ["elm"], "choice": ["elm"]})
+    >>> frame = pd.DataFrame([{"query": "oak", "left": "cod", "right": "elm", "choice": "elm"}])
     >>> obs, catalog = read(frame)
     >>> [catalog.labels[index] for index in obs.stimulus_set[0]]
     ['oak', 'elm', 'cod']
@@ -216,9 +216,12 @@ def _read_sheet(
         obs = None
         sheet.notes.append(str(error))
     table = sheet.table
-    if table.grid and table.grid.encoding == "windows-1252" and not options.encoding:
-        sheet.settled["encoding"] = table.grid.encoding
-        sheet.notes.append("The text is not UTF-8; if labels look wrong, pass encoding=.")
+    encoding = table.grid.encoding if table.grid else None
+    if encoding and not encoding.startswith("utf") and not options.encoding:
+        sheet.settled["encoding"] = encoding
+        sheet.notes.append(
+            f"The text was read as {encoding}; if labels look wrong, pass encoding=."
+        )
     settings = {"kind": sheet.layout.kind} | sheet.settled | options.given()
     roles = sheet.roles if sheet.origins is None else {}
     reading = Reading(

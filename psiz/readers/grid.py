@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,7 @@ SEPARATORS = ("\t", ";", ",", "|", " ")  # the first wins a tie
 IsKnown = Callable[[str], bool]  # whether a cell names a column that the caller looks for
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_MOST_FIXED_BYTES = 56
 _SPARE_COLUMNS = 16  # for rows that are wider than those in the sample
 
 
@@ -43,30 +44,33 @@ class Grid:
         return [as_text(column[index]) for column in self.columns]
 
 
+class _Stream(io.TextIOBase):
+    """A header and then a text, without the copy that joining them would make."""
+
+    def __init__(self, header: str, text: str) -> None:
+        self._pieces = chain([header], (text[n : n + 2**18] for n in range(0, len(text), 2**18)))
+
+    def read(self, size: int | None = -1) -> str:
+        return next(self._pieces, "")
+
+
 def split_text(file: File, is_known: IsKnown, encoding: str | None) -> Grid:
     text, encoding = file.text(encoding)
-    sample = _LINE_END.split(text[: 2**18].lstrip(), N_SAMPLE_ROW + 1)
+    sample = _LINE_END.split(text[: 2**18].lstrip("\r\n "), N_SAMPLE_ROW + 1)
     sample = [line.strip(" ") for line in sample[:-1] or sample if line.strip()]
     separator = max(SEPARATORS, key=lambda mark: _fitness(sample, mark, is_known))
-    data = text.encode()
-    ends_abruptly = not data.endswith((b"\n", b"\r"))
-    data += b"\n" * ends_abruptly
-    if separator == " ":
-        data = re.sub(rb"(?m)^[ \t]+|[ \t]+(?=[\r\n])", b"", data) if _is_padded(data) else data
-        data = re.sub(rb" [ \t]+", b" ", data) if b"  " in data else data
-    n_separator = _separators_before_line_ends(data, separator)
-    widest_seen = max(map(len, _split(sample + text[-(2**18) :].splitlines()[-2:], separator)))
-    width = min(np.diff(n_separator).max() + 1, widest_seen + _SPARE_COLUMNS)
+    data = file.data if encoding == "utf-8" else text.encode()
+    ends_abruptly = not text.endswith(("\n", "\r"))
+    n_separator = _separators_before_line_ends(data, separator, ends_abruptly)
+    seen = _split(sample + text[-(2**16) :].splitlines()[-3:], separator)
+    width = min(np.diff(n_separator).max() + 1, max(map(len, seen)) + _SPARE_COLUMNS)
     _check_shape(file.name, len(n_separator), width)
-    columns = _parse(file.name, data, separator, width)
+    columns = _parse_columns(file.name, text, separator, width, seen)
     spans = np.ones(len(columns[0]), np.int64)
     if len(spans) < len(n_separator) - 1:  # some quoted cells run over several lines
-        for column in columns:
-            codes, texts = pd.factorize(column)
-            if _LINE_END.search("".join(texts)):
-                spans += np.array([len(_LINE_END.findall(cell)) for cell in texts])[codes]
-    bounds = np.minimum(np.append(0, spans.cumsum()), len(n_separator) - 1)
-    n_field = np.diff(n_separator[bounds]) + 1
+        spans += sum(map(_count_line_ends, columns))
+    bounds = np.append(0, spans.cumsum())
+    n_field = np.diff(n_separator[bounds]) + 1 if spans.sum() == len(n_separator) - 1 else None
     return Grid(file.name, columns, bounds[:-1] + 1, n_field, separator, encoding, ends_abruptly)
 
 
@@ -93,9 +97,12 @@ def split_workbook(file: File, is_known: IsKnown, sheet: str | None) -> Grid:
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
         raise ReadError(f"{file.name} is not a readable xlsx workbook: {error}") from error
     _check_shape(file.name, len(rows), max(map(len, rows), default=0))
-    cells = pd.DataFrame(rows, dtype=object).fillna("").to_numpy()
+    columns = [
+        np.array(["" if cell is None else cell for cell in column], object)
+        for column in zip_longest(*rows)
+    ]
     name = file.name if len(pages) == 1 else f"{file.name}, sheet {sheet!r}"
-    return Grid(name, list(cells.T), np.arange(1, len(rows) + 1))
+    return Grid(name, columns, np.arange(1, len(rows) + 1))
 
 
 def count_known(row: list[str], is_known: IsKnown) -> int:
@@ -150,34 +157,56 @@ def _has_only_decimal_commas(line: str) -> bool:
     return bool(is_split_otherwise) and not re.search(r"\D,|,\D|,\d+,", line)
 
 
-def _is_padded(data: bytes) -> bool:
-    return data.startswith(b" ") or any(mark in data for mark in [b"\n ", b" \n", b" \r"])
-
-
-def _separators_before_line_ends(data: bytes, separator: str) -> np.ndarray:
+def _separators_before_line_ends(data: bytes, separator: str, ends_abruptly: bool) -> np.ndarray:
     """A running count that starts with 0 and has an entry for each line."""
-    raw = np.frombuffer(data, np.uint8)
-    is_end = raw == ord("\n")
-    if b"\r" in data:
-        is_end |= (raw == ord("\r")) & ~np.append(is_end[1:], False)
-    marks = np.flatnonzero(is_end | (raw == ord(separator)))
-    ends = np.flatnonzero(is_end[marks])
+    others = bytes(set(range(256)) - set(f"\r\n{separator}".encode()))
+    marks = data.translate(None, others) + b"\n" * ends_abruptly
+    marks = marks.replace(b"\r\n", b"\n")
+    ends = np.flatnonzero(np.frombuffer(marks, np.uint8) != ord(separator))
     return np.append(0, ends - np.arange(len(ends)))
 
 
-def _parse(name: str, data: bytes, separator: str, width: int) -> list[np.ndarray]:
+def _count_line_ends(column: np.ndarray) -> np.ndarray:
+    if column.dtype.kind == "S" and not any(end in column.tobytes() for end in [b"\n", b"\r"]):
+        return np.zeros(len(column), int)
+    codes, cells = pd.factorize(column.astype(object))
+    texts = (cell.decode() if isinstance(cell, bytes) else cell for cell in cells)
+    return np.array([len(_LINE_END.findall(text)) for text in texts])[codes]
+
+
+def _parse_columns(
+    name: str, text: str, separator: str, width: int, sample: list[list[str]]
+) -> list[np.ndarray]:
+    """Short cells stay fixed-width UTF-8 bytes, which parse in a third of the time of strings."""
+    longest = [max(map(len, cells)) for cells in zip_longest(*sample, fillvalue="")]
+    sizes = [(length + 3) // 8 * 8 + 8 for length in (longest + [0] * width)[:width]]
+    dtypes = {n: f"S{size}" if size <= _MOST_FIXED_BYTES else "O" for n, size in enumerate(sizes)}
+    columns = _parse(name, text, separator, width, dtypes)
+    clipped = {
+        place: "O"
+        for place, column in columns.items()
+        if dtypes[place] != "O" and column.view(np.uint8)[sizes[place] - 1 :: sizes[place]].any()
+    }
+    return list(
+        (columns | (_parse(name, text, separator, width, clipped) if clipped else {})).values()
+    )
+
+
+def _parse(
+    name: str, text: str, separator: str, width: int, dtypes: dict[int, str]
+) -> dict[int, np.ndarray]:
     # Under a header of our own and with usecols, pandas takes rows of any length.
-    header = separator.join(map(str, range(width))).encode() + b"\n"
+    header = separator.join(map(str, range(width))) + "\n"
     try:
         frame = pd.read_csv(
-            io.BytesIO(header + data),
+            _Stream(header, text),
             sep=separator,
-            usecols=range(width),
+            usecols=list(dtypes),
             index_col=False,
-            dtype=object,
+            dtype={str(place): dtype for place, dtype in dtypes.items()},
             na_filter=False,
             skip_blank_lines=False,
-            skipinitialspace=separator != " ",
+            skipinitialspace=True,
             low_memory=width < 200,  # chunks of a wide table hold only a few rows
         )
     except pd.errors.ParserError as error:
@@ -187,7 +216,9 @@ def _parse(name: str, data: bytes, separator: str, width: int) -> list[np.ndarra
                 "file is cut off or damaged."
             ) from None
         raise ReadError(f"{name} is not a readable table: {error}") from None
-    return [column.to_numpy() for _, column in frame.items()]
+    return {
+        place: np.ascontiguousarray(frame[str(place)], dtype) for place, dtype in dtypes.items()
+    }
 
 
 def _check_shape(name: str, n_row: int, n_column: int) -> None:

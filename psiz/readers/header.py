@@ -3,9 +3,8 @@
 from collections import Counter
 
 import numpy as np
-import pandas as pd
 
-from psiz.readers.cells import as_text, is_number
+from psiz.readers.cells import is_among, is_number
 from psiz.readers.grid import N_SAMPLE_ROW, Grid, IsKnown, count_known
 
 _BLANKS = [space * n for space in " \t\u00a0" for n in range(9)] + ["\x1a", "\ufeff"]
@@ -15,19 +14,29 @@ def blank_rows(columns: list[np.ndarray], n_row: int) -> np.ndarray:
     """Which rows have nothing but spaces in these columns."""
     rows = np.arange(n_row)
     for column in columns:
-        if not len(rows := rows[pd.Index(column[rows], object).isin(_BLANKS)]):
+        if not len(rows := rows[_is_among(column, rows, _BLANKS)]):
             break
-    return np.bincount(rows, minlength=n_row) > 0
+    is_blank = np.zeros(n_row, bool)
+    is_blank[rows] = True
+    return is_blank
+
+
+def is_filled(column: np.ndarray) -> np.ndarray:
+    return column != (b"" if column.dtype.kind == "S" else "")
 
 
 def first_row(sample: list[list[str]], is_known: IsKnown) -> int:
     """The header or, in a table without one, the first row of data."""
     extents = [max(np.flatnonzero([*map(bool, row)]), default=-1) + 1 for row in sample]
-    usual = max(Counter(extents).items(), key=lambda item: item[::-1])[0]
+    usual = int(max(Counter(extents).items(), key=lambda item: item[::-1])[0])
     known = [count_known(row, is_known) for row in sample[:30]]
     best = int(np.argmax(known))
-    if known[best] >= 2 and extents[best] >= usual - 1 and not _has_numbers(sample[:best], usual):
+    # Labels such as "image3" look like names too, so a header must stand out from the rows below.
+    stands_out = known[best] >= 2 + np.median(known[best + 1 :] or [0])
+    if stands_out and extents[best] >= usual - 1 and not _has_numbers(sample[:best], usual):
         return best
+    if heads := [row for row in range(len(known)) if _heads_a_matrix(sample[row:])][:1]:
+        return heads[0]
     start = next(row for row, extent in enumerate(extents) if extent >= usual)
     # Shorter rows above are titles, unless they are a triangle's tip or lack only a row name.
     while start and not _is_title(sample[start - 1], sample[start]):
@@ -50,14 +59,27 @@ def repeated_headers(grid: Grid, header: int, rows: np.ndarray) -> list[int]:
     names = set(grid.row(header)) - {""}
     if len(names) < 2 or all(map(is_number, names)):
         return []
-    spellings = [column[header] for column in grid.columns if as_text(column[header])]
-    hits = [pd.Index(column, object).isin(spellings)[rows] for column in grid.columns[1:3]]
+    spellings = [name + tail for name in names for tail in ["", " "]]
+    for column in grid.columns[1:3]:
+        rows = rows[_is_among(column, rows, spellings)]
     repeats = []
-    for row in rows[np.all(hits, axis=0)]:
+    for row in rows:
         cells = [cell for cell in grid.row(row) if cell]
         if len(set(cells)) == len(cells) and len(names & set(cells)) > 0.7 * len(names):
             repeats.append(int(row))
     return repeats
+
+
+def _is_among(column: np.ndarray, rows: np.ndarray, texts: list[str]) -> np.ndarray:
+    if len(rows) < len(column) / 2:
+        return is_among(column[rows], texts)
+    return is_among(column, texts)[rows]  # spares a copy
+
+
+def _heads_a_matrix(rows: list[list[str]]) -> bool:
+    names = {cell.casefold() for cell in rows[0][1:] if cell and not is_number(cell)}
+    below = [row[0].casefold() for row in rows[1:]]
+    return len(names) >= 3 and len(names.intersection(below)) >= max(len(below) - 2, 3)
 
 
 def _has_numbers(rows: list[list[str]], width: int) -> bool:

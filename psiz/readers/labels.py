@@ -19,6 +19,7 @@ from psiz.readers.table import Table, read_table
 _LABEL = ("label", "filepath", "filename", "name", "stimulus")
 _ID = ("local_id", "id", "stimulus_id", "index")
 _CLASS = ("class", "category", "taxonomic_family")
+_DIGITS = re.compile(r"\d+")
 _IS_MEDIA = re.compile(r".*\.(png|jpe?g|gif|bmp|tiff?|webp|svg|wav|mp[34]|ogg|webm)", re.IGNORECASE)
 
 
@@ -46,9 +47,10 @@ def load_labels(source: Any, encoding: str | None) -> LabelList:
     if file.format == "text":
         lines = [line for line in re.split(r"[\r\n]+", file.text(encoding)[0]) if line.strip()]
         names = [key(name) for name in re.split("[,;|\t]", "".join(lines[:1]))]
-        if names != ["label"] and (len(names) == 1 or not set(names) & set(_LABEL)):
+        if len(names) == 1 or not set(names) & set(_LABEL):
+            labels = [_unquote(line.strip()) for line in lines[names == ["label"] :]]
             with storage.blame_file(file.name):
-                return LabelList(file.name, make_catalog(map(as_text, lines)))
+                return LabelList(file.name, make_catalog(map(as_text, labels)))
     return _from_table(read_table(file, expect=_LABEL + _ID, encoding=encoding))
 
 
@@ -64,19 +66,28 @@ def make_catalog(labels: Iterable[Any], classes: np.ndarray | None = None) -> Ca
 
 def natural_order(texts: np.ndarray) -> np.ndarray:
     """The indices that sort texts, with "s2" before "s10"."""
-    padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), text) for text in texts]
-    return np.array(sorted(range(len(texts)), key=lambda i: (padded[i], texts[i])), np.intp)
+    keys = [
+        (text.zfill(20) if text.isdecimal() else _DIGITS.sub(lambda run: run[0].zfill(20), text))
+        + f"\0{text}"
+        for text in texts
+    ]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.intp)
 
 
 def renumber(codes: np.ndarray, texts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Keep only the texts in use, in natural order. A code of -1 stays."""
-    is_used = np.zeros(len(texts) + 1, bool)
-    is_used[codes] = True
-    used = np.flatnonzero(is_used[:-1])
+    used = pd.unique(codes.ravel())
+    used = used[used >= 0]
     used = used[natural_order(texts[used])]
     lookup = np.full(len(texts) + 1, -1, np.int32)
     lookup[used] = np.arange(len(used))
-    return lookup[codes], texts[used]
+    return lookup.take(codes), texts[used]
+
+
+def _unquote(line: str) -> str:
+    """A spreadsheet saves a label with a comma in quotation marks."""
+    is_quoted = re.fullmatch(r'"([^"]|"")*"', line)
+    return line[1:-1].replace('""', '"') if is_quoted else line
 
 
 def _from_table(table: Table) -> LabelList:

@@ -7,7 +7,7 @@ one for each column and separated by spaces; # stands for any number, and @ for 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 from psiz import checks
 from psiz.readers.cells import key
@@ -32,9 +32,9 @@ class Layout:
 
 
 _USUAL = {
-    "agent": "participant(u?id|code|number|nr|no)?, agent(id)?, (subject|subj|sub)(id|number|nr|no)?, "
-    "(worker|user|rater|respondent|observer|anonymous)(id)?, prolificp?id, pu?id, ppt?(id)?, "
-    "participation, assignment(id)?",
+    "agent": "participant(u?id|code|number|nr|no)?, agent(id)?, "
+    "(subject|subj|sub)(id|number|nr|no)?, (worker|user|rater|respondent|observer|anonymous)(id)?, "
+    "prolificp?id, pu?id, ppt?(id)?, participation, assignment(id)?",
     "group": "condition(id)?, group(id)?, cond",
     "session": "session(id|nr|number)?, sequenceid",
     "weight": "weight",
@@ -49,132 +49,82 @@ _PHASE = re.compile("phase|stage|block(type|name)?|(exp)?trial(type|category)|sa
 _ITEM = "(stimulus|stim|item|image|img|object|word|sound|video|document|concept)"
 _STIMULI = f"{_ITEM}@(path|name|label|id|file)?"
 _SIDES = f"{_ITEM}?left{_ITEM}? {_ITEM}?right{_ITEM}?"
-_QUERY = "query, head, cent(er|re), target, anchor, probe, standard"
+_ROW_OF_THREE = "left (middle|cent(er|re)) right"
+_QUERY = "query, head, cent(er|re), target, anchor, probe, standard, reference"
 _ANSWER = "choice, chosen, selected, selection, winner, answer, response, primary"
+_RATING = "(dis)?similarity(rating|score)?, distance, difference, rating, sim, response, score"
+
 _RANK = {
-    "query": f"{_QUERY}, reference",
-    "references": f"(reference|ref)@, (option|opt|alternative|candidate|comparison)@, {_SIDES}, choice@",
-    "selected": f"(choice|selected|selection|chosen|rank|answer|response)#, "
+    "query": _QUERY,
+    "references": "(reference|ref)@, (option|opt|alternative|candidate|comparison)@, "
+    f"left middle right, {_SIDES}, {_STIMULI}, choice@",
+    "selected": "(choice|selected|selection|chosen|rank|answer|response)#, "
     f"firstchoice secondchoice thirdchoice, firstchoice secondchoice, {_ANSWER}",
 }
 _RANK_DESIGN = {"n_select": "nselect", "is_ranked": "isranked"}
-_PAIR = f"{_STIMULI}, {_SIDES}"
-_RATING = (
-    "(dis)?similarity(rating|score)?, distance, difference, rating, sim, response, score, value"
-)
+_CHOSEN_FIRST = {
+    "query": _QUERY,
+    "references": "winner loser, closer (farther|further), near far, positive negative, "
+    "primary alternate, chosen (un|not)chosen",
+}
+_JSPSYCH = {"query": "stimulus", "references": "choices", "selected": "response"}
+_COLLECT = {"query": "qidx", "references": "r#idx", "selected": "c#idx", **_RANK_DESIGN}
+_THINGS = {"stimuli": "image1 image2 image3", "odd": "choice"}
+_ODD = {"stimuli": f"{_STIMULI}, option@, {_ROW_OF_THREE}", "odd": "odd(one)?(out)?"}
+_RATE = {"stimuli": f"{_STIMULI}, {_SIDES}", "rating": f"{_RATING}, value"}
+_SORT = {
+    "stimulus": f"card(label|name)?, {_ITEM}(label|name)?, term, label, (card|{_ITEM})id",
+    "pile": "pile(id|number|nr)?, categoryid, (pile|category)(label|name)?, cluster, group(id)?",
+}
+_SECONDS = {"rt_s": "responsetime"}
 
 
-def _triplet(query: str, left: str, right: str, winner: str) -> dict[str, str]:
-    return {"query": query, "references": f"{left} {right}", "selected": winner}
+def _triplet(form: str, query: str, answer: str = "winner") -> dict[str, str]:
+    references = f"{form.format('left')} {form.format('right')}"
+    return {"query": form.format(query), "references": references, "selected": form.format(answer)}
 
+
+_by_label = partial(Layout, answers="label")
+_by_id = partial(Layout, answers="label", has_ids=True, index_base=0)
 
 LAYOUTS = (
-    Layout(
-        "salmon",
-        "rank",
-        _triplet("headfilename", "leftfilename", "rightfilename", "winnerfilename"),
-        {"rt_s": "responsetime"},
-        answers="label",
-    ),
-    Layout(
-        "salmon",
-        "rank",
-        _triplet("head", "left", "right", "winner"),
-        {"rt_s": "responsetime"},
-        "(sampler|algident)",
-        has_ids=True,
-        index_base=0,
-        answers="label",
-    ),
-    Layout(
-        "next-csv",
-        "rank",
-        _triplet("targetcenter", "targetleft", "targetright", "targetwinner"),
-        {"rt_s": "responsetime"},
-        answers="label",
-    ),
-    Layout(
-        "next-csv",
-        "rank",
-        _triplet("centerid", "leftid", "rightid", "winnerid"),
-        {"rt_s": "responsetime"},
-        has_ids=True,
-        index_base=0,
-        answers="label",
-    ),
-    Layout(
-        "triplettools", "rank", _triplet("center", "left", "right", "answer"), marks="samplealg"
-    ),
-    Layout("next-sheet", "rank", _triplet("center", "left", "right", "answer")),
-    Layout(
-        "jspsych",
-        "rank",
-        {"query": "stimulus", "references": "choices", "selected": "response"},
-        {"rt_ms": "rt"},
-        answers="from0",
-    ),
-    Layout(
-        "psiz-collect",
-        "rank",
-        {"query": "qidx", "references": "r#idx", "selected": "c#idx", **_RANK_DESIGN},
-        has_ids=True,
-        index_base=0,
-        answers="label",
-    ),
+    _by_label("salmon", "rank", _triplet("{}filename", "head"), _SECONDS),
+    _by_id("salmon", "rank", _triplet("{}", "head"), _SECONDS, marks="sampler, algident"),
+    _by_label("next-csv", "rank", _triplet("target{}", "center"), _SECONDS),
+    _by_id("next-csv", "rank", _triplet("{}id", "center"), _SECONDS),
+    Layout("triplettools", "rank", _triplet("{}", "center", "answer"), marks="samplealg"),
+    Layout("next-sheet", "rank", _triplet("{}", "center", "answer")),
+    Layout("jspsych", "rank", _JSPSYCH, {"rt_ms": "rt"}, answers="from0"),
+    _by_id("psiz-collect", "rank", _COLLECT),
+    Layout("odd-sheet", "oddoneout", _ODD),
     Layout("rank-sheet", "rank", _RANK, _RANK_DESIGN),
-    Layout(
-        "winner-loser",
-        "rank",
-        {
-            "query": f"{_QUERY}, reference",
-            "references": "winner loser, closer (farther|further), near far, positive negative, primary alternate, chosen (un|not)chosen",
-        },
-    ),
-    Layout(
+    Layout("winner-loser", "rank", _CHOSEN_FIRST),
+    _by_id(
         "things-table",
         "oddoneout",
-        {"stimuli": "image1 image2 image3", "odd": "choice"},
-        marks="(noiseceiling|hitnr|subjectid)",
-        has_ids=True,
+        _THINGS,
+        marks="noiseceiling, hitnr, subjectid",
         index_base=1,
         answers="from1",
     ),
     Layout(
-        "odd-sheet",
-        "oddoneout",
-        {
-            "stimuli": f"{_STIMULI}, option@, left (middle|cent(er|re)) right",
-            "odd": "odd(one)?(out)?",
-        },
-    ),
-    Layout(
         "odd-sheet", "oddoneout", {"stimuli": "stim#name", "odd": "choice"}, marks="participation"
     ),
-    Layout(
-        "rate-long", "rate", {"stimuli": "document1 document2", "rating": _RATING}, {"rt": "time"}
-    ),
-    Layout("rate-long", "rate", {"stimuli": _PAIR, "rating": _RATING}),
-    Layout("odd-sheet", "oddoneout", {"stimuli": _STIMULI, "odd": _ANSWER}, must_be_asked_for=True),
-    Layout(
-        "sort-long",
-        "sort",
-        {
-            "stimulus": f"card(label|name)?, {_ITEM}(label|name)?, term, label, (card|{_ITEM})id",
-            "pile": "pile(id|number|nr)?, categoryid, (pile|category)(label|name)?, cluster, group(id|name)?",
-        },
-        {"trial": "trial(id|number|nr)?, sort(id)?, deck"},
-    ),
+    Layout("rate-long", "rate", _RATE, {"rt": "time"}, marks="document1"),
+    Layout("rate-long", "rate", _RATE),
+    Layout("odd-sheet", "oddoneout", _ODD | {"odd": _ANSWER}, must_be_asked_for=True),
+    Layout("sort-long", "sort", _SORT, {"trial": "trial(id|number|nr)?, sort(id)?, deck"}),
 )
 
 _GENERAL = ("rank-sheet", "winner-loser", "odd-sheet", "rate-long", "sort-long")
 _N_COLUMN = {"rank": range(2, 10**6), "oddoneout": range(3, 10**6), "rate": range(2, 3)}
 _ACCEPTED = (
     "psiz reads rank sheets (query, reference_1, reference_2, ..., choice_1, ...), odd-one-out "
-    "sheets (stimulus_1, stimulus_2, stimulus_3, odd), ratings (stimulus_1, stimulus_2, similarity; "
-    "or a matrix), sorts (participant, stimulus, pile; or wide, with kind='sort'), bare columns of "
-    "ids, and exports of Salmon, NEXT, jsPsych, tripletTools, psiz-collect and THINGS. For other "
-    "names pass columns=, such as columns={'query': 'top', 'references': ['a', 'b'], "
-    "'selected': 'best'}."
+    "sheets (stimulus_1, stimulus_2, stimulus_3, odd), ratings (stimulus_1, stimulus_2, "
+    "similarity; or a matrix), sorts (participant, stimulus, pile; or wide, with kind='sort'), "
+    "bare columns of ids, and exports of Salmon, NEXT, jsPsych, tripletTools, psiz-collect and "
+    "THINGS. For other names pass columns=, such as columns={'query': 'top', 'references': "
+    "['a', 'b'], 'selected': 'best'}."
 )
 
 

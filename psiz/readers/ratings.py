@@ -26,9 +26,11 @@ def rate_trials(sheet: Sheet, labels: LabelList | None) -> RateObservations:
     if scale is not None:
         is_outside = (rating < scale[0]) | (rating > scale[1])
         sheet.reject(is_outside, column, f"is off the scale from {scale[0]:g} to {scale[1]:g}")
+    shown.identify()
     rows, stimuli, names = shown.settle()
     is_matrix = sheet.origins is not None
-    obs = RateObservations(
+    sheet.list_catch_trials(rows)
+    return RateObservations(
         stimuli.T,
         rating[rows],
         higher_means=higher_means,
@@ -37,8 +39,6 @@ def rate_trials(sheet: Sheet, labels: LabelList | None) -> RateObservations:
         position=None if is_matrix else np.broadcast_to([0, 1], (len(rows), 2)),
         **sheet.details(rows),
     )
-    sheet.list_catch_trials(rows[obs.is_catch])
-    return obs
 
 
 def _direction(sheet: Sheet, column: str) -> str:

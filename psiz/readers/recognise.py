@@ -43,8 +43,9 @@ def open_sheet(source: Source, options: Options, labels: LabelList | None) -> Sh
         return wide.matrix_sheet(table, options, labels)
     if named and all(map(str.isdecimal, named)) and not all(map(table.find, named)):
         table = reread(False)
-    is_wide_sort = options.agents_in in ("rows", "columns") and not named
-    if not is_wide_sort and (found := layouts.recognise(table, options)):
+    if options.agents_in in ("rows", "columns"):
+        return wide.wide_sort_sheet(table, options)
+    if found := layouts.recognise(table, options):
         return Sheet(table, *found, options)
     if named:
         raise ReadError(layouts.describe_unknown(table, options))

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from psiz.readers.cells import key
+from psiz.readers.cells import as_text, key
 from psiz.readers.errors import ReadError
 from psiz.readers.labels import renumber
 from psiz.readers.layouts import Layout, Roles
@@ -51,7 +52,7 @@ class Sheet:
     def column(self, role: str) -> str | None:
         return self.roles[role][0] if role in self.roles else None
 
-    def drop(self, mask: np.ndarray, reason: str) -> None:
+    def drop(self, mask: ArrayLike, reason: str) -> None:
         """Leave out rows that hold no judgment."""
         self.record(self._remove(mask), reason)
 
@@ -129,8 +130,9 @@ class Sheet:
                 )
         return details
 
-    def list_catch_trials(self, rows: np.ndarray) -> None:
-        self.record(np.unique(rows), CHECK_TRIAL)
+    def list_catch_trials(self, rows: np.ndarray, repeats: ArrayLike = False) -> None:
+        """Record the rows that are marked as checks, or that repeat a stimulus."""
+        self.record(np.unique(rows[np.logical_or(self._is_catch[rows], repeats)]), CHECK_TRIAL)
 
     def left_out(self) -> pd.DataFrame:
         """In the order of the file."""
@@ -142,8 +144,8 @@ class Sheet:
         frame = join_left_out([*rows, repeats])
         return frame.sort_values("line", kind="stable", ignore_index=True) if lines else frame
 
-    def _remove(self, mask: np.ndarray) -> np.ndarray:
-        rows = np.flatnonzero(mask & self.is_live)
+    def _remove(self, mask: ArrayLike) -> np.ndarray:
+        rows = np.flatnonzero(np.logical_and(mask, self.is_live))
         self.is_live[rows] = False
         return rows
 
@@ -160,9 +162,9 @@ class Sheet:
         if (is_short := table.short_rows()).any():
             is_remark = np.zeros(len(table), bool)
             first_cells = table.data[table.columns[0]][is_short]
-            is_remark[is_short] = [cell.startswith("# ") for cell in first_cells]
+            is_remark[is_short] = [as_text(cell).startswith("# ") for cell in first_cells]
             self.drop(is_remark, NOT_A_TRIAL)
-            # A row may leave off columns that are not read, unless the file may have been cut there.
+            # A row may leave off columns that are not read, unless the file was cut there.
             used = {column for columns in self.roles.values() for column in columns}
             n_needed = max(n for n, column in enumerate(table.columns, 1) if column in used)
             is_cut = np.zeros(len(table), bool)

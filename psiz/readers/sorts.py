@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from psiz.readers.cells import composed
 from psiz.readers.errors import ReadError
 from psiz.readers.labels import LabelList
 from psiz.readers.reading import NO_RESPONSE
@@ -18,37 +19,51 @@ def sort_trials(sheet: Sheet, labels: LabelList | None) -> SortObservations:
     sheet.drop(table.is_missing(pile_column), NO_RESPONSE)
     shown.require(slice(1))
     sort = _sort_of_row(sheet)
-    is_again = np.zeros(len(table), bool)
-    cards = pd.DataFrame({"sort": sort, "card": shown.codes[0]})[sheet.is_live]
-    is_again[sheet.is_live] = cards.duplicated()
+    placing = np.where(sheet.is_live, sort * len(shown.texts) + shown.codes[0], -1)
+    ordered = np.sort(placing)
+    is_again = np.isin(placing, ordered[1:][ordered[1:] == ordered[:-1]])
+    is_again[is_again] = pd.Index(placing[is_again]).duplicated()
     sheet.reject(is_again, card_column[0], "is already in a pile of this sort")
+    shown.identify()
     sheet.drop(np.bincount(sort, sheet.is_live)[sort] == 1, "only card")
     rows, stimuli, names = shown.settle()
-    is_kept = np.bincount(sort[rows])[sort[rows]] > 1  # skipping may have left a card alone
-    sheet.record(rows[~is_kept], "only card")
-    rows, stimuli = rows[is_kept], stimuli[0, is_kept]
+    stimuli = stimuli[0]
 
     trial, first = first_seen_codes([sort[rows]])
-    place = pd.Series(trial).groupby(trial).cumcount().to_numpy()
+    place = _count_within(trial)
     if (n_card := place.max(initial=0) + 1) > SortObservations.max_present:
         raise ReadError(
             f"{table.name} has a sort of {n_card:,} cards; the limit is "
             f"{SortObservations.max_present:,}."
         )
-    pile, first_of_pile = first_seen_codes([trial, table.codes(pile_column)[0][rows]])
+    pile, first_of_pile = first_seen_codes([trial, _pile_codes(sheet, pile_column)[rows]])
     owner = trial[first_of_pile]
     stimulus_set, piles, position = np.full((3, len(first), n_card), -1, np.int32)
     stimulus_set[trial, place], position[trial, place] = stimuli, place
-    piles[trial, place] = pd.Series(owner).groupby(owner).cumcount().to_numpy()[pile]
-    obs = SortObservations(
+    piles[trial, place] = _count_within(owner)[pile]
+    sheet.list_catch_trials(rows)
+    return SortObservations(
         stimulus_set,
         piles,
         stimulus_labels=names,
         position=position if "trial" in sheet.roles else None,  # else rows are listed by pile
         **sheet.details(rows[first]),
     )
-    sheet.list_catch_trials(rows[obs.is_catch[trial]])
-    return obs
+
+
+def _pile_codes(sheet: Sheet, column: str) -> np.ndarray:
+    """Pile names are typed freely, so "Tall" and "tall" are one pile. "A" and "a" are two."""
+    codes, texts = sheet.table.codes(column)
+    names = [composed(text).casefold() if len(text) > 2 else text for text in texts]
+    return pd.factorize(np.array(names, object))[0][codes]
+
+
+def _count_within(group: np.ndarray) -> np.ndarray:
+    """How many earlier entries are of the same group."""
+    order, sizes = np.argsort(group, kind="stable"), np.bincount(group)
+    counts = np.empty(len(group), np.int32)
+    counts[order] = np.arange(len(group)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return counts
 
 
 def _sort_of_row(sheet: Sheet) -> np.ndarray:
@@ -58,6 +73,8 @@ def _sort_of_row(sheet: Sheet) -> np.ndarray:
         columns = [
             sheet.table.codes(sheet.roles[role][0])[0] for role in roles if role in sheet.roles
         ]
+        if len(columns) == 1:
+            return columns[0].astype(np.int64)
         return first_seen_codes([np.zeros(len(sheet.table), int), *columns])[0]
 
     sort = number_by("agent", "group", "session", "trial")

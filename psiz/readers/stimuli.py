@@ -1,6 +1,7 @@
 """From the cells that name stimuli to indices and labels."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,17 @@ from psiz.readers.sheet import Sheet
 
 _PADDING = cells.MISSING | {"-1"}
 _ASSET_ID = re.compile(r"PZ\w{3}(\w{7})")  # psiz-datasets: a prefix, then the list's local_id
+
+
+class _Finder:
+    """Finds texts in a list, however their accents are stored."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._place = {cells.composed(text): place for place, text in enumerate(texts)}
+
+    def find(self, texts: Iterable[str]) -> np.ndarray:
+        """Each text's place in the list, or -1."""
+        return np.array([self._place.get(cells.composed(text), -1) for text in texts], np.int32)
 
 
 class Shown:
@@ -30,9 +42,11 @@ class Shown:
         self._has_ids = sheet.layout.has_ids or sheet.options.index_base is not None
         self._is_whole = all(map(str.isdecimal, filter(None, sheet.table.codes(columns[0])[1])))
         spelt = [self.spell(column) for column in columns]
-        self.texts = pd.unique(np.concatenate([texts for _, texts in spelt]))
-        self.texts = self.texts[self.texts != ""]
-        self.codes = np.array([self.lookup(texts)[codes] for codes, texts in spelt])
+        texts = pd.unique(np.concatenate([texts for _, texts in spelt]))
+        spellings = {cells.composed(text): text for text in texts if text}
+        spellings |= {text: text for text in texts if text in spellings}
+        self.texts, self.lookup = np.array([*spellings.values()], object), _Finder(spellings).find
+        self.codes = np.array([self.lookup(texts).take(codes) for codes, texts in spelt])
         self._clear_padding(n_required)
         sheet.drop((self.codes < 0).all(axis=0), NOT_A_TRIAL)
 
@@ -46,60 +60,69 @@ class Shown:
             return codes, np.array([text.removesuffix(".0") for text in texts], object)
         return codes, texts
 
-    def lookup(self, texts: np.ndarray) -> np.ndarray:
-        """Each text's code, or -1."""
-        return pd.Index(self.texts, object).get_indexer(pd.Index(texts, object)).astype(np.int32)
-
     def require(self, places: slice) -> None:
         for column, codes in zip(self.columns[places], self.codes[places], strict=True):
             self.sheet.reject(codes < 0, column, "is not a stimulus, and the trial needs one here")
 
-    def settle(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows that remain, their (n_column, n_trial) stimulus indices, and the labels."""
-        is_used = np.zeros(len(self.texts) + 1, bool)
-        is_used[self.codes[:, self.sheet.is_live]] = True
-        is_used = is_used[:-1]
+    def identify(self) -> None:
+        """Find each stimulus in the list of labels; a row with an unknown one is impossible."""
+        is_used = self.is_used()[:-1]
         if is_used.sum() > checks.MAX_STIMULI:
             raise ReadError(
                 f"{self.sheet.table.name} names {is_used.sum():,} different stimuli; the limit is "
                 f"{checks.MAX_STIMULI:,}."
             )
         if self.labels is not None:
-            index, problem = self._index_into(self.labels, is_used)
-            self._reject(index < 0, problem)
-            rows = self.sheet.settle()
-            labels = np.array(self.labels.catalog.labels, object)
-            return rows, np.append(index, -1)[self.codes[:, rows]], labels
-        if self._has_ids and self._are_numbers(is_used):
-            low = self._stated_base() or 0
+            self._index, problem = self._index_into(self.labels, is_used)
+            self._reject(self._index < 0, problem)
+        elif self._has_ids and self._are_numbers(is_used):
+            low, ids = self._stated_base() or 0, self._ids()
             high = low + checks.MAX_STIMULI - 1
-            is_id = (self._ids() >= low) & (self._ids() <= high)
+            is_id = (ids >= low) & (ids <= high)
             self._reject(~is_id, f"is not a stimulus id from {low} to the limit of {high:,}")
+
+    def is_used(self) -> np.ndarray:
+        """Which codes the rows still in play show. The last entry, for -1, is False."""
+        is_used = np.zeros(len(self.texts) + 1, bool)
+        is_live = self.sheet.is_live
+        is_used[pd.unique((self.codes if is_live.all() else self.codes[:, is_live]).ravel())] = True
+        is_used[-1] = False
+        return is_used
+
+    def settle(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """After `identify`: the rows that remain, their (n_column, n_trial) indices, the labels."""
         rows = self.sheet.settle()
-        return rows, *renumber(self.codes[:, rows], self.texts)
+        codes = self.codes if len(rows) == self.codes.shape[1] else self.codes[:, rows]
+        if self.labels is None:
+            return rows, *renumber(codes, self.texts)
+        return rows, np.append(self._index, -1)[codes], np.array(self.labels.catalog.labels, object)
 
     def _clear_padding(self, n_required: int) -> None:
         """Treat -1 and NA as empty places, unless the sheet uses them as labels."""
         for code in np.flatnonzero([text.lower() in _PADDING for text in self.texts]):
             is_word = self.codes == code
-            if not (self._has_ids and self._are_numbers(slice(None))):
-                is_empty = is_word | (self.codes < 0)
-                is_label = is_word[:n_required].any() or (is_word[:-1] & ~is_empty[1:]).any()
-                is_rare = is_word.sum() < 3 and not (is_word[:-1] & is_word[1:]).any()
-                if is_label or is_rare or (self.codes[n_required:, ~is_word.any(0)] < 0).any():
-                    continue
-            else:
-                is_word[:n_required] = False
-            self.codes[is_word] = -1
+            if self._has_ids and self._are_numbers(slice(None)):
+                self.codes[n_required:][is_word[n_required:]] = -1
+            elif self._only_pads(is_word, n_required):
+                self.codes[is_word] = -1
+
+    def _only_pads(self, is_word: np.ndarray, n_required: int) -> bool:
+        """Whether a word stands where no stimulus would: always last, and in place of blanks."""
+        is_blank = self.codes < 0
+        is_inside = is_word[:-1] & ~(is_word | is_blank)[1:]
+        if is_word[:n_required].any() or is_inside.any() or is_blank[-1, ~is_blank[0]].any():
+            return False
+        is_doubled = (is_word[:-1] & is_word[1:]).any()
+        return bool(is_doubled or is_word.sum() >= 3 or is_word.shape[1] >= 5 * len(self.texts))
 
     def _index_into(self, labels: LabelList, is_used: np.ndarray) -> tuple[np.ndarray, str]:
         """Each text's place in a list of labels, by label or by id, and why -1 is wrong."""
         problem = f"is not in {labels.name}"
         if labels.ids is not None:
-            ids = [match[1] if (match := _ASSET_ID.fullmatch(t)) else t for t in self.texts]
-            if ((index := pd.Index(labels.ids).get_indexer(ids)) >= 0)[is_used].any():
+            keys = [match[1] if (match := _ASSET_ID.fullmatch(t)) else t for t in self.texts]
+            if ((index := pd.Index(labels.ids).get_indexer(keys)) >= 0)[is_used].any():
                 return index, problem
-        index = pd.Index(labels.catalog.labels, object).get_indexer(self.texts)
+        index = _Finder(labels.catalog.labels).find(self.texts)
         base, n_label = self._stated_base(), labels.catalog.n_stimuli
         if not self._are_numbers(is_used) or (base is None and (index >= 0)[is_used].mean() > 0.5):
             return index, problem

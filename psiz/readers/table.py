@@ -11,8 +11,10 @@ psiz.readers.errors.ReadError: the DataFrame, row 1, column 'Price (EUR)': 'dear
 import io
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from tokenize import TokenError
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +30,7 @@ from psiz.storage import PathLike
 
 __all__ = ["AmbiguityError", "ReadError", "Table", "read_table"]
 
-Source = PathLike | pd.DataFrame | np.ndarray
+Source: TypeAlias = PathLike | pd.DataFrame | np.ndarray
 
 TOO_LONG = "the row has more cells than the header; a cell that holds the separator needs quotes"
 TOO_SHORT = "the row stops before this column, so it is cut off or has lost a cell"
@@ -46,7 +48,7 @@ class Table:
         Each row's line in the file, from 1; in a DataFrame or array its position, from 0; in a
         JSON document its path.
     has_header : bool
-        Without one, the columns are named "1", "2" and so on. So is a column with a blank name.
+        Without one, the columns are named "1", "2" and so on.
     """
 
     name: str
@@ -181,17 +183,20 @@ class Table:
         if self.n_field is None or self.grid is None or not self.has_header:
             return np.zeros(len(self), bool)
         is_short = self.n_field < len(self.data)
-        if is_short.sum() > 1 and not (self.data[self.columns[-1]][~is_short] == "").any():
-            is_short[:] = False
+        if is_short.sum() > 1 and headers.is_filled(self.data[self.columns[-1]])[~is_short].all():
+            is_short[:-1] = False
+            is_short[-1] = self.grid.ends_abruptly and self.n_field[-1] < self.n_field[:-1].min()
         return is_short
 
     def _parse_numbers(self, column: str) -> np.ndarray:
-        if self.decimal != ",":
-            try:
-                if "_" not in "".join(self.data[column]):  # which Python would read as a digit
-                    return self.data[column].astype(float)
-            except (TypeError, ValueError):
-                pass
+        values = self.data[column]
+        is_varied = values.dtype.kind == "S" and len(np.unique(values[:20_000])) > 0.9 * min(
+            len(values), 20_000
+        )
+        # Otherwise each distinct text is read once. Python would take an underscore for a digit.
+        if is_varied and self.decimal != "," and b"_" not in values.tobytes():
+            with suppress(ValueError):
+                return np.where(values == b"", b"nan", values).astype(float)
         codes, texts = self.codes(column)
         decimal = self.decimal or cells.decimal_mark(texts)
         if decimal is None and self.grid and self.grid.separator == ";":
@@ -278,8 +283,8 @@ def from_grid(grid: Grid, header: bool | None, is_known: IsKnown) -> Table:
     if header is None:
         header = not headers.is_data(names)
     if not header:
-        used = [column for column in grid.columns if (column[rows] != "").any()]
-        data = {str(place): column[rows] for place, column in enumerate(used, 1)}
+        used = filter(lambda column: headers.is_filled(column).any(), _rows_of(grid, rows))
+        data = {str(place): column for place, column in enumerate(used, 1)}
         return Table(grid.name, data, grid.lines[rows], has_header=False, grid=grid)
     repeats = headers.repeated_headers(grid, rows[0], rows[1:])
     pieces = np.split(rows, np.searchsorted(rows, repeats))
@@ -298,30 +303,33 @@ def _under_header(grid: Grid, header: int, rows: np.ndarray) -> Table:
             names, width = names[1:], width - 1
         elif (n_field > width).all() and width < len(names) and _names_rows(grid, rows, width):
             names, width = ["", *names], width + 1
-    is_whole = len(rows) and rows[-1] - rows[0] == len(rows) - 1
-    columns = [
-        column[rows[0] : rows[-1] + 1] if is_whole else column[rows] for column in grid.columns
+    columns = _rows_of(grid, rows)
+    kept = [
+        place for place in range(width) if names[place] or headers.is_filled(columns[place]).any()
     ]
-    kept = [place for place in range(width) if names[place] or (columns[place] != "").any()]
-    unique = _unique([names[place] or str(place + 1) for place in kept])
+    unique = _unique([names[place] or f"unnamed {place + 1}" for place in kept])
     data = {name: columns[place] for name, place in zip(unique, kept, strict=True)}
     surplus = ~headers.blank_rows(columns[width:], len(rows))
-    reached = None if n_field is None else np.searchsorted(kept, n_field)
+    reached = n_field if n_field is None or len(kept) == width else np.searchsorted(kept, n_field)
     return Table(grid.name, data, grid.lines[rows], grid=grid, n_field=reached, surplus=surplus)
+
+
+def _rows_of(grid: Grid, rows: np.ndarray) -> list[np.ndarray]:
+    is_one_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+    return [column[slice(rows[0], rows[-1] + 1) if is_one_run else rows] for column in grid.columns]
 
 
 def _names_rows(grid: Grid, rows: np.ndarray, width: int) -> bool:
     """Whether the first column holds row names, for which R's write.table writes no header."""
-    return (
-        bool((grid.columns[width][rows] != "").any()) and pd.Index(grid.columns[0][rows]).is_unique
-    )
+    reaches_further = bool(headers.is_filled(grid.columns[width][rows]).any())
+    return reaches_further and len(cells.factorize(grid.columns[0][rows])[1]) == len(rows)
 
 
 def _join(parts: list[Table]) -> Table:
     if len(parts) == 1:
         return parts[0]
     names = dict.fromkeys(name for part in parts for name in part.data)
-    blanks = [np.full(len(part), "", object) for part in parts]
+    blanks = [np.zeros(len(part), "S8") for part in parts]
     data = {
         name: np.concatenate([p.data.get(name, b) for p, b in zip(parts, blanks, strict=True)])
         for name in names
@@ -335,11 +343,13 @@ def _join(parts: list[Table]) -> Table:
 
 
 def _from_frame(name: str, frame: pd.DataFrame) -> Table:
+    if frame.columns.empty:
+        raise ReadError(f"{name} is empty.")
     has_header = list(frame.columns) != list(range(frame.shape[1]))
     if frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index):
         frame, has_header = frame.reset_index(allow_duplicates=True), True
-    names = [as_text(column) if has_header else "" for column in frame.columns]
-    names = _unique([name or str(place) for place, name in enumerate(names, 1)])
+    names = [as_text(name) or f"unnamed {n}" for n, name in enumerate(frame.columns, 1)]
+    names = _unique(names) if has_header else [str(n + 1) for n in range(len(names))]
     columns = [
         values.to_numpy(None if values.dtype.kind in "iufb" and not values.hasnans else object)
         for _, values in frame.items()
@@ -347,7 +357,8 @@ def _from_frame(name: str, frame: pd.DataFrame) -> Table:
     data = dict(zip(names, columns, strict=True))
     table = Table(name, data, np.arange(len(frame)), "row", has_header)
     is_blank = frame.isna().all(axis=1).to_numpy()
-    return table.take(~is_blank) if is_blank.any() else table
+    is_matrix = frame.shape[0] == frame.shape[1] and not has_header  # a triangle has a blank row
+    return table.take(~is_blank) if is_blank.any() and not is_matrix else table
 
 
 def _from_array(name: str, array: np.ndarray) -> Table:
@@ -359,7 +370,7 @@ def _from_array(name: str, array: np.ndarray) -> Table:
 def _from_npy(file: File) -> Table:
     try:
         array = np.load(io.BytesIO(file.data), allow_pickle=False)
-    except (ValueError, EOFError, MemoryError) as error:
+    except (ValueError, EOFError, MemoryError, SyntaxError, TokenError) as error:
         raise ReadError(f"{file.name} is damaged, or not a plain array: {error}") from None
     return _from_array(file.name, array)
 

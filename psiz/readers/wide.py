@@ -14,12 +14,16 @@ from psiz.readers.options import Options
 from psiz.readers.sheet import Sheet
 from psiz.readers.table import Table, check_row_lengths
 
+_NO_RATING = cells.MISSING | {"-", "\u2013", "\u2014"}
+_SUMMARIES = {"total", "sum", "mean", "average"}
+
 
 def is_labelled_matrix(table: Table) -> bool:
     """Whether the first column repeats the names in the header."""
     if len(table.columns) < 3 or len(table) > 2 * len(table.columns):
         return False
-    names, rows = set(table.columns[1:]), set(table.text(table.columns[0]))
+    names = set(map(str.casefold, table.columns[1:]))
+    rows = set(map(str.casefold, table.text(table.columns[0])))
     return table.has_header and 2 * len(names & rows) >= len(names) and len(rows) > len(table) / 2
 
 
@@ -30,7 +34,11 @@ def is_numbered_matrix(table: Table) -> bool:
     corner, *names = (cells.as_text(column[0]) for column in table.data.values())
     if corner or names != list(table.text(table.columns[0])[1:]):
         return False
-    return all(map(str.isdecimal, names)) and bool((np.diff(np.array(names, float)) > 0).all())
+    if not all(map(str.isdecimal, names)):
+        return False
+    # A symmetric matrix with a blank diagonal has equal first row and column too.
+    has_diagonal = cells.as_text(table.data[table.columns[1]][1]) != ""
+    return has_diagonal or bool((np.diff(np.array(names, float)) == 1).all())
 
 
 def matrix_sheet(table: Table, options: Options, labels: LabelList | None) -> Sheet:
@@ -51,7 +59,8 @@ def matrix_sheet(table: Table, options: Options, labels: LabelList | None) -> Sh
     rows, places = np.nonzero(is_wanted)
     layout = Layout("rate-matrix", "rate", index_base=None if table.has_header else 0)
     roles = {"stimuli": ["row", "column"], "rating": ["cell"]}
-    body = np.where(is_filled, body, "") if body.dtype == object else body
+    if body.dtype.kind in "OS":
+        body[~is_filled] = ""
     data = {"row": row_names[rows], "column": column_names[places], "cell": body[is_wanted]}
     return _melted(table, data, rows, np.array(columns, object)[places], layout, roles, options)
 
@@ -64,20 +73,23 @@ def wide_sort_sheet(table: Table, options: Options) -> Sheet:
             ["rows", "columns"],
         )
     check_row_lengths(table)
-    first, *columns = table.columns
+    naming = options.roles.get("agent" if options.agents_in == "rows" else "stimulus")
+    first, *columns = table.columns[table.columns.index(table.require(*naming)) if naming else 0 :]
+    if not columns:
+        raise ReadError(f"{table.name} has no columns of piles after {first!r}.")
     _require_distinct(table, first)
     if twins := [column for column in columns if column.endswith(" (again)")]:
         table.require(twins[0].removesuffix(" (again)"))
     rows, places = np.indices((len(table), len(columns))).reshape(2, -1)
     origins = np.array(columns, object)[places]
     body = np.array([table.text(column) for column in columns], object)
+    is_total = len(table) > 1 and cells.key(table.text(first)[-1]) == "total"
+    if is_total and (body[:, :-1] == body[:, -1:]).any(axis=1).mean() < 0.5:
+        raise table.error(len(table) - 1, first, "looks like a row of totals; delete it")
     data = {"row": table.text(first)[rows], "column": origins, "cell": body.T.ravel()}
     agent, card = ("row", "column") if options.agents_in == "rows" else ("column", "row")
     roles = {"agent": [agent], "stimulus": [card], "pile": ["cell"]}
     return _melted(table, data, rows, origins, Layout("sort-wide", "sort"), roles, options)
-
-
-_NO_RATING = cells.MISSING | {"-", "\u2013", "\u2014"}
 
 
 def _melted(
@@ -108,25 +120,16 @@ def _matrix_axes(
     if is_labelled_matrix(table):
         check_row_lengths(table)
         _require_distinct(table, columns[0])
-        rows, names = table.text(columns[0]), np.array(columns[1:], object)
-        only_rows, only_columns = set(rows) - set(names), set(names) - set(rows)
-        # A triangle often omits its empty row and its empty column.
-        is_trimmed = (only_rows, only_columns) in [
-            ({rows[-1]}, {names[0]}),
-            ({rows[0]}, {names[-1]}),
-        ]
-        if only_rows and only_columns and not is_trimmed:
-            raise ReadError(
-                f"{table.name}: the rows and columns of the matrix differ. Only rows have "
-                f"{checks.listing(sorted(only_rows))}; only columns have "
-                f"{checks.listing(sorted(only_columns))}."
-            )
-        return columns[1:], rows, names
+        rows = table.text(columns[0])
+        spelling = {row.casefold(): row for row in rows} | {row: row for row in rows}
+        names = [spelling.get(name) or spelling.get(name.casefold(), name) for name in columns[1:]]
+        _check_axes(table.name, list(rows), names)
+        return columns[1:], rows, np.array(names, object)
     if len(table) != len(columns):
         raise ReadError(
-            f"{table.name} has {len(table):,} rows and {len(columns):,} columns, so it is no matrix "
-            "of ratings. For one pair in each row, name the columns with columns={'stimuli': "
-            "[..., ...], 'rating': ...}."
+            f"{table.name} has {len(table):,} rows and {len(columns):,} columns, so it is no "
+            "matrix of ratings. For one pair in each row, name the columns with "
+            "columns={'stimuli': [..., ...], 'rating': ...}."
         )
     if table.has_header:
         return columns, np.array(columns, object), np.array(columns, object)
@@ -146,6 +149,23 @@ def _matrix_axes(
         [*map(str, range(size + 1))] if labels is None else labels.catalog.labels, object
     )
     return columns, ids[int(shift > 0) :][:size], ids[int(shift < 0) :][:size]
+
+
+def _check_axes(name: str, rows: list[str], columns: list[str]) -> None:
+    """Rows and columns must name the same stimuli, but a triangle may omit its empty ones."""
+    if len(set(columns)) < len(columns) or any(c.endswith(" (again)") for c in columns):
+        raise ReadError(f"{name}: two columns of the matrix have the same name.")
+    only_rows, only_columns = set(rows) - set(columns), set(columns) - set(rows)
+    is_trimmed = any(
+        only_rows <= {rows[row]} and only_columns <= {columns[column]}
+        for row, column in [(-1, 0), (0, -1)]
+    )
+    if not is_trimmed or _SUMMARIES & set(map(cells.key, only_rows | only_columns)):
+        sides = {"rows": only_rows, "columns": only_columns}
+        lone = [
+            f"only the {side} have {checks.listing(sorted(s))}" for side, s in sides.items() if s
+        ]
+        raise ReadError(f"{name}: a matrix names each stimulus twice, but {' and '.join(lone)}.")
 
 
 def _missing_diagonal(table: Table) -> int:

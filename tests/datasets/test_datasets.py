@@ -172,7 +172,8 @@ def test_a_failed_download_says_where_the_file_goes(server, tmp_path):
     server.content.clear()
     with pytest.raises(OSError, match=f"{server.server_port}/{path}.*PSIZ_DATA") as caught:
         psiz.datasets.load("lee-documents", cache_dir=tmp_path)
-    assert str(target := tmp_path / "datasets" / path) in str(caught.value)
+    target = tmp_path / "datasets" / path
+    assert str(target) in str(caught.value)
     target.write_bytes(RATINGS)
     assert len(psiz.datasets.load("lee-documents", cache_dir=tmp_path)[0]) == 2
 

@@ -1,0 +1,154 @@
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import psiz
+from psiz.readers import AmbiguityError, ReadError
+from tests.readers.plain import counted, judgments, left_out, read_text
+
+PAIRS = {"ab": 1, "ac": 2, "bc": 0, "ad": 4, "bd": 5, "cd": 6.5}
+EXPECTED = Counter((None, frozenset(pair), rating) for pair, rating in PAIRS.items())
+FULL = ",a,b,c,d\na,9,1,2,4\nb,1,9,0,5\nc,2,0,9,6.5\nd,4,5,6.5,9\n"
+LOWER = ",a,b,c,d\na,,,,\nb,1,,,\nc,2,0,,\nd,4,5,6.5,\n"
+MATRICES = {
+    "full": FULL,
+    "lower": LOWER,
+    "titled": "Exported: today\nBy: lab\n\n" + LOWER,
+    "sep line": "sep=,\n" + LOWER,
+    "header in capitals": LOWER.replace(",a,b,c,d", ",A,B,C,D"),
+    "ragged": ",a,b,c,d\na\nb,1\nc,2,0\nd,4,5,6.5\n",
+    "trimmed lower": "word,a,b,c\nb,1,,\nc,2,0,\nd,4,5,6.5\n",
+    "trimmed upper": ",b,c,d\na,1,2,4\nb,-,0,5\nc,-,-,6.5\n",
+    "rows in another order": ",a,b,c,d\nd,4,5,6.5,9\na,9,1,2,4\nc,2,0,9,6.5\nb,1,9,0,5\n",
+    "decimal commas": FULL.replace(",", ";").replace(".", ","),
+    "R": FULL[1:].replace(",", " "),
+    "header only": "a,b,c,d\n9,1,2,4\n1,9,0,5\n2,0,9,6.5\n4,5,6.5,9\n",
+}
+BARE = {
+    "full": "9,1,2,4\n1,9,0,5\n2,0,9,6.5\n4,5,6.5,9\n",
+    "blank diagonal": ",1,2,4\n1,,0,5\n2,0,,6.5\n4,5,6.5,\n",
+    "lower": "9\n1 9\n2 0 9\n4 5 6.5 9\n",
+    "lower without a diagonal": "1\n2,0\n4,5,6.5\n",
+    "upper without a diagonal": ",1,2,4\n,,0,5\n,,,6.5\n,,,\n",
+    "numbered by pandas": ",0,1,2,3\n0,9,1,2,4\n1,1,9,0,5\n2,2,0,9,6.5\n3,4,5,6.5,9\n",
+    "three columns": "0 1 1\n0 2 2\n1 2 0\n0 3 4\n1 3 5\n2 3 6.5\n",
+}
+
+
+@pytest.mark.parametrize("form", MATRICES)
+def test_every_form_of_a_matrix_counts_each_pair_once(tmp_path, form):
+    obs = read_text(tmp_path, MATRICES[form], higher_means="similar")
+    assert counted(obs) == EXPECTED and not left_out(obs)
+
+
+@pytest.mark.parametrize("form", BARE)
+def test_matrices_without_labels(tmp_path, form):
+    obs = read_text(tmp_path, BARE[form], higher_means="similar", labels=list("abcd"))
+    assert counted(obs) == EXPECTED
+
+
+def test_a_matrix_in_memory(tmp_path):
+    (tmp_path / "m.csv").write_text(FULL)
+    frame = pd.read_csv(tmp_path / "m.csv", index_col=0)
+    for source in [frame, frame.to_numpy(), frame.where(np.tri(4, k=-1, dtype=bool)).to_numpy()]:
+        assert (
+            counted(psiz.read(source, higher_means="similar", labels=list("abcd"))[0]) == EXPECTED
+        )
+
+
+def test_an_asymmetric_matrix_keeps_both_orders(tmp_path):
+    obs = read_text(tmp_path, ",a,b,c\na,,1,2\nb,3,,\nc,2,5,\n", higher_means="dissimilar")
+    assert (sorted(obs.rating), obs.higher_means) == ([1, 2, 2, 3, 5], "dissimilar")
+    assert obs.reading.left_out[["line", "column"]].to_numpy().tolist() == [[3, "c"]]
+
+
+def test_a_triangle_of_zeros_is_a_question(tmp_path):
+    text = ",a,b,c,d\na,0,0,0,0\nb,1,0,0,0\nc,2,0,0,0\nd,4,5,6.5,0\n"
+    with pytest.raises(AmbiguityError, match="triangle='lower' or triangle='both'"):
+        read_text(tmp_path, text, higher_means="similar")
+    assert counted(read_text(tmp_path, text, higher_means="similar", triangle="lower")) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (FULL.replace("\nc,", "\nsea,"), "only the rows have 'sea' and only the columns have 'c'"),
+        (FULL + "Total,16,15,17.5,24.5\n", "only the rows have 'Total'"),
+        (FULL.replace("\nc,", "\nb,"), "line 4.*'b' names an earlier row"),
+        (LOWER.replace("2,0", "2,far"), "line 4, column 'b': 'far' is not a number"),
+        ("1\n2,0\n4,5,6.5\n", "3 or 4 stimuli"),
+        ("1,2,3,4\n5,6,7,8\n", "no matrix"),
+    ],
+)
+def test_faulty_matrices(tmp_path, text, message):
+    with pytest.raises(ReadError, match=message):
+        read_text(tmp_path, text, higher_means="similar")
+
+
+def test_the_direction_of_a_scale(tmp_path):
+    text = "participant,trial,stimulus_1,stimulus_2,{}\np,1,a,b,0\np,2,b,a,3\n"
+    for name, direction in [("rating", "similar"), ("Dissimilarity", "dissimilar")]:
+        obs = read_text(tmp_path, text.format(name))
+        assert (obs.higher_means, obs.reading.options["higher_means"]) == (direction, direction)
+        assert ("higher_means" in obs.reading.summary()) == (name == "rating")
+    for ambiguous in [text.format("response"), FULL]:
+        with pytest.raises(AmbiguityError, match="higher_means='similar' or"):
+            read_text(tmp_path, ambiguous)
+
+
+def test_a_stated_scale(tmp_path):
+    text = "word1,word2,similarity\na,b,2\nb,c,9\n"
+    assert read_text(tmp_path, text, scale=(1, 10)).rating_scale.n_level == 10
+    with pytest.raises(ReadError, match=r"line 3, column 'similarity': '9' is off the scale"):
+        read_text(tmp_path, text, scale=(1, 7))
+
+
+def piles(*names):
+    return frozenset(map(frozenset, names))
+
+
+def test_a_filled_in_sort_sheet(tmp_path):
+    rows = [
+        "p,1,c,Tall",
+        "p,1,a,x",
+        "p,1,b,tall",
+        "p,2,a,1",
+        "q,1,a,1",
+        "p,2,d,1",
+        "p,2,b,",
+        "p,2,c,2",
+    ]
+    obs = read_text(tmp_path, "\n".join(["participant,trial,stimulus,pile", *rows]))
+    assert judgments(obs) == [("p", piles("bc", "a")), ("p", piles("ad", "c"))]
+    assert obs.stimulus_set[0].tolist() == [2, 0, 1] and obs.position[0].tolist() == [0, 1, 2]
+    assert left_out(obs) == [(6, "only card"), (8, "no response")]
+
+
+def test_a_trial_column_that_counts_cards_does_not_split_the_sort(tmp_path):
+    obs = read_text(tmp_path, "subject,trial,item,group\np,1,a,1\np,2,b,1\np,3,c,2\n")
+    assert judgments(obs) == [("p", piles("ab", "c"))]
+
+
+def test_a_card_in_two_piles(tmp_path):
+    with pytest.raises(ReadError, match="line 4, column 'card': 'a' is already in a pile"):
+        read_text(tmp_path, "user,card,pile\np,a,1\np,b,1\np,a,2\n")
+
+
+def test_wide_sorts_either_way_round(tmp_path):
+    frame = pd.DataFrame({"p": [1, 1, 2, 2], "q": [5, 7, 5, 7], "r": [1, 1, 1, 2]}, list("abcd"))
+    expected = [("p", piles("ab", "cd")), ("q", piles("ac", "bd")), ("r", piles("abc", "d"))]
+    assert judgments(read_text(tmp_path, frame.to_csv(), agents_in="columns")) == expected
+    assert judgments(psiz.read(frame.T, agents_in="rows")[0]) == expected
+    with_ids = frame.reset_index(names="card").to_csv()
+    obs = read_text(tmp_path, with_ids, agents_in="columns", columns={"stimulus": "card"})
+    assert judgments(obs) == expected
+    numbered = frame.set_axis([1, 2, 3], axis=1).to_csv()
+    assert list(read_text(tmp_path, numbered, agents_in="columns").agent_labels) == list("123")
+    for options, asked in [({}, "kind"), ({"kind": "sort"}, "agents_in")]:
+        with pytest.raises(AmbiguityError) as caught:
+            read_text(tmp_path, frame.to_csv(), **options)
+        assert caught.value.option == asked
+    with pytest.raises(ReadError, match=r"line 6.*row of totals"):
+        read_text(tmp_path, frame.to_csv() + "Total,6,24,5\n", agents_in="columns")

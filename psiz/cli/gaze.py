@@ -1,0 +1,114 @@
+"""``psiz gaze``: predict something about readers from where they looked."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from psiz.cli import common
+
+
+def command(
+    fixations: Annotated[Path, typer.Argument(help="A row per fixation: participant, x, y.")],
+    boxes: Annotated[Path, typer.Argument(help="A row per word: word, x, y, width, height.")],
+    trials: Annotated[
+        Path | None, typer.Argument(help="A row per trial or participant, with the target.")
+    ] = None,
+    target: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="What to predict. Without it, only the bag is made."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option("--out", "-o", metavar="DIR", help="Write the report and tables here."),
+    ] = None,
+    kind: Annotated[str | None, typer.Option(metavar="NAME", help="class or rating.")] = None,
+    model: Annotated[str, typer.Option(metavar="NAME", help="svm or forest.")] = "svm",
+    weighting: Annotated[
+        str, typer.Option(metavar="NAME", help="count, dwell or tfidf.")
+    ] = "count",
+    text: Annotated[str | None, typer.Option(metavar="NAME", help="Use only this text.")] = None,
+    control: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="May predict the target without gaze; by default, condition. Repeatable.",
+        ),
+    ] = None,
+    no_control: Annotated[
+        bool, typer.Option("--no-control", help="Do not control for condition.")
+    ] = False,
+    n_permutation: Annotated[int | None, typer.Option(help="Shuffles of the labels.")] = None,
+    permutation_folds: Annotated[
+        int | None, typer.Option(help="Groups of participants in the permutation test.")
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ROLE=NAME", help="Your name for a column, as x=GazeX. Repeatable."),
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of the files.")] = None,
+    decimal: Annotated[str | None, typer.Option(metavar="MARK", help="The decimal mark.")] = None,
+    seed: common.Seed = 0,
+    n_jobs: common.NJobs = None,
+    overwrite: common.Overwrite = False,
+) -> None:
+    """Predict a class or a rating from where each participant looked."""
+    from psiz import export, gaze
+
+    if not all("=" in entry for entry in column or []):
+        raise typer.BadParameter("--column takes ROLE=NAME, such as x=GazeX.")
+    columns = dict(entry.split("=", 1) for entry in column or [])
+    with optional_folder(out, overwrite) as folder, questions_as_flags():
+        bag = gaze.read(
+            fixations, boxes, trials, columns=columns, encoding=encoding, decimal=decimal
+        )
+        bag = bag if text is None else bag.of_text(text)
+        if target is None:
+            typer.echo(f"{bag.summary()}\nTo predict, give --target: {', '.join(bag.trials)}.")
+            if folder is not None:
+                export.write_csv(bag.to_frame(weighting), folder / "bag.csv")
+            return
+        result = gaze.predict(
+            bag,
+            target,
+            kind=kind,
+            model=model,
+            weighting=weighting,
+            controls=[] if no_control else control,
+            n_permutation=n_permutation,
+            permutation_folds=permutation_folds,
+            seed=seed,
+            n_jobs=n_jobs,
+        )
+        typer.echo(result.summary())
+        if folder is not None:
+            result.write(folder)
+
+
+@contextmanager
+def optional_folder(out: Path | None, overwrite: bool) -> Iterator[Path | None]:
+    """`common.output_folder`, for a command that may also just print."""
+    if out is None:
+        yield None
+        return
+    with common.output_folder(out, overwrite) as folder:
+        yield folder
+    typer.echo(f"Wrote {out}")
+
+
+@contextmanager
+def questions_as_flags() -> Iterator[None]:
+    """Answer a reader's question in the command line's terms rather than Python's."""
+    from psiz.readers.errors import AmbiguityError
+
+    try:
+        yield
+    except AmbiguityError as error:
+        name = error.option.replace("_", "-")
+        flags = [
+            f"--{'no-' * (not value)}{name}" if isinstance(value, bool) else f"--{name} {value!r}"
+            for value in error.values
+        ]
+        raise ValueError(f"{error.question} Add {' or '.join(flags)}.") from error

@@ -1,0 +1,42 @@
+"""The HTML report of a prediction from gaze."""
+
+import pandas as pd
+
+from psiz.gaze.drawing import draw, size_of
+from psiz.gaze.result import Result
+from psiz.report.page import Page
+from psiz.visualize import style
+
+MOST_TEXTS = 3
+
+
+def page(result: Result) -> Page:
+    report = Page(f"Predicting {result.target} from gaze", result.bag.summary())
+    outcome = report.section("Outcome")
+    figures = {"Accuracy": result.accuracy, "Best baseline": result.baseline_accuracy}
+    if result.is_rating:
+        figures = {"Absolute error": result.error, "Best baseline": result.baseline_error}
+    outcome.key_figures(figures | {"p": result.p_value})
+    outcome.note(result.verdict)
+    outcome.table(
+        result.scores,
+        f"Each participant is predicted from all the others ({result.model}, {result.weighting}). "
+        "The baselines use no gaze, and go through the same folds.",
+        index=True,
+    )
+    for name in result.controls:
+        outcome.table(result.by_control(name), f"What {name} says, without gaze.", index=True)
+
+    ax = style.new_axes((6.4, 2.6))
+    ax.hist(result.permutation.shuffled, bins=20, color=style.MUTED, label="shuffled labels")
+    ax.axvline(result.permutation.observed, color=style.PALETTE[0], lw=2, label="real labels")
+    ax.set(xlabel="Absolute error" if result.is_rating else "Accuracy", ylabel="Shuffles")
+    ax.figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    report.section("Permutation test").figure(ax, result.describe_test())
+
+    texts = report.section("Where people looked")
+    for text, n_trial in pd.Series(result.bag.text).value_counts().head(MOST_TEXTS).items():
+        ax = style.new_axes(size_of(result.bag.of_text(text)))
+        draw(result.bag, text, weighting=result.weighting, ax=ax)
+        texts.figure(ax, f"The mean of {n_trial:,} trials{f' of {text}' if text else ''}.")
+    return report

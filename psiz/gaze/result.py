@@ -1,0 +1,163 @@
+"""What gaze predicted, beside what could be guessed without it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from psiz import export
+from psiz.gaze.bag import Bag
+from psiz.preference.folder import write_files
+from psiz.storage import PathLike
+
+ALPHA = 0.05
+
+
+@dataclass(frozen=True)
+class Permutation:
+    """Accuracy (for ratings, absolute error) with the real labels, and with each shuffle."""
+
+    observed: float
+    shuffled: np.ndarray
+    n_fold: int
+    scheme: str
+
+
+@dataclass(eq=False, repr=False)
+class Result:
+    """Held-out predictions, baselines through the same folds, and a permutation test."""
+
+    bag: Bag
+    target: str
+    model: str
+    weighting: str
+    labels: np.ndarray  # ratings, or places among `classes`
+    classes: np.ndarray | None  # None for a rating
+    guesses: dict[str, np.ndarray]  # "gaze", then the baselines
+    permutation: Permutation
+    controls: list[str]
+    n_missing: int
+
+    @property
+    def is_rating(self) -> bool:
+        return self.classes is None
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """A row for gaze and for each baseline.
+
+        ``accuracy`` rounds a predicted rating to the nearest one that occurs. ``error`` is the
+        mean absolute error of ratings, and ``balanced_accuracy`` the mean over classes.
+        """
+        levels, level = np.unique(self.labels, return_inverse=True)
+        rows = {}
+        for name, guess in self.guesses.items():
+            is_right = np.searchsorted((levels[1:] + levels[:-1]) / 2, guess) == level
+            rows[name] = {"accuracy": is_right.mean()}
+            if self.is_rating:
+                rows[name]["error"] = np.abs(guess - self.labels).mean()
+            else:
+                by_class = np.bincount(level, is_right) / np.bincount(level)
+                rows[name]["balanced_accuracy"] = by_class.mean()
+        return pd.DataFrame(rows).T.rename_axis("predictor")
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.scores["accuracy"].iloc[0])
+
+    @property
+    def baseline_accuracy(self) -> float:
+        """That of the best baseline."""
+        return float(self.scores["accuracy"].iloc[1:].max())
+
+    @property
+    def error(self) -> float:
+        """The mean absolute error of a rating; NaN for a class."""
+        return float(self.scores["error"].iloc[0]) if self.is_rating else np.nan
+
+    @property
+    def baseline_error(self) -> float:
+        """That of the best baseline."""
+        return float(self.scores["error"].iloc[1:].min()) if self.is_rating else np.nan
+
+    @property
+    def p_value(self) -> float:
+        """How often shuffled labels, and the real ones, were predicted at least as well."""
+        lead = self.permutation.shuffled - self.permutation.observed
+        as_good = (-lead if self.is_rating else lead) >= -1e-12
+        return float((1 + as_good.sum()) / (1 + len(as_good)))
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """A row per trial: the truth, and what gaze and each baseline predicted."""
+        values = {"truth": self.labels, **self.guesses}
+        if self.classes is not None:
+            values = {name: self.classes[codes.astype(int)] for name, codes in values.items()}
+        return pd.DataFrame({"participant": self.bag.participant, "text": self.bag.text, **values})
+
+    def by_control(self, name: str) -> pd.DataFrame:
+        """The mean rating, or the share of each class, at each value of a column of the trials."""
+        truth, groups = self.predictions["truth"], pd.Series(self.bag.table.text(name), name=name)
+        if self.is_rating:
+            return truth.groupby(groups).mean().to_frame(f"mean {self.target}")
+        shares = pd.crosstab(groups, truth, normalize="index").add_prefix(f"{self.target}=")
+        return shares.rename_axis(columns=None)
+
+    @property
+    def verdict(self) -> str:
+        """The outcome in a sentence."""
+        is_better = self.accuracy > self.baseline_accuracy
+        is_better = self.error < self.baseline_error if self.is_rating else is_better
+        if self.p_value > ALPHA:
+            return f"No evidence that gaze predicts {self.target!r}."
+        if is_better:
+            return f"Gaze predicts {self.target!r} better than shuffled labels and every baseline."
+        return f"Gaze is related to {self.target!r}, but a baseline predicts it at least as well."
+
+    def summary(self) -> str:
+        """The outcome in a few lines."""
+        kind = "a rating" if self.is_rating else "a class"
+        missing = f"; {self.n_missing:,} trials without it left out" if self.n_missing else ""
+        head = (
+            f"Predicting {self.target!r} as {kind} ({self.model}, {self.weighting}), leaving one "
+            f"participant out{missing}."
+        )
+        tables = [self.scores, *(self.by_control(name).head(10) for name in self.controls)]
+        shown = [
+            table.rename_axis(index=None, columns=table.index.name).round(3).to_string()
+            for table in tables
+        ]
+        return "\n".join([self.bag.summary(), head, *shown, self.describe_test(), self.verdict])
+
+    def describe_test(self) -> str:
+        """The permutation test in words."""
+        test = self.permutation
+        return (
+            f"Permutation test: p = {self.p_value:.3g}. Over {test.n_fold} folds of participants, "
+            f"{'error' if self.is_rating else 'accuracy'} is {test.observed:.3f}, against "
+            f"{test.shuffled.mean():.3f} (SD {test.shuffled.std():.3f}) for {len(test.shuffled)} "
+            f"shuffles {test.scheme}."
+        )
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def write_html(self, path: PathLike) -> None:
+        """Write the report as one page that needs no network."""
+        from psiz.gaze.report import page
+
+        page(self).save(path)
+
+    def write(self, folder: PathLike, *, overwrite: bool = False) -> list[Path]:
+        """Write the report and the tables into `folder`, and return their paths."""
+        tables = {
+            "scores.csv": self.scores.assign(p_value=pd.Series({"gaze": self.p_value})),
+            "predictions.csv": self.predictions,
+            "bag.csv": self.bag.to_frame(self.weighting),
+        }
+        writers: dict[str, Callable[[Path], None]] = {"report.html": self.write_html}
+        writers |= {name: partial(export.write_csv, table) for name, table in tables.items()}
+        return write_files(folder, writers, overwrite)

@@ -1,0 +1,257 @@
+"""Objects, their features, and who prefers which."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from psiz import checks
+from psiz.preference.features import (
+    distinct_rows,
+    feature_table,
+    is_embedding,
+    is_nominal,
+    rows_of,
+)
+from psiz.preference.learner import as_pairs, positive
+from psiz.preference.pairs import ListedPairs, Pairs, RatedPairs, compact, nearby_pairs
+
+
+@dataclass(eq=False, repr=False)
+class Preferences:
+    """Objects with features, and preferences among them. Made by `read` or a ``from_`` method.
+
+    Attributes
+    ----------
+    features : DataFrame
+        A row per object, indexed by id. Columns hold floats or, if nominal, categories.
+    left_out : dict
+        Columns that an experiment uses only if told to include them, each with the reason.
+    notes : list of str
+        How the files were understood, and which rows gave no preference.
+    """
+
+    features: pd.DataFrame
+    identity: np.ndarray  # rows with one code are one object, and stay on one side of a split
+    objects: np.ndarray  # the rows in use
+    listed: np.ndarray | None = None
+    ratings: np.ndarray | None = None
+    person: np.ndarray | None = None  # a code for each listed pair, or else for each rating
+    choice_set: np.ndarray | None = None  # a code for each listed pair
+    margin: float = 0.0
+    memory: int | None = None
+    position: np.ndarray | None = None
+    sources: tuple[str, ...] = ()
+    left_out: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_pairs(cls, features: Any, pairs: ArrayLike, *, person: Any = None) -> Self:
+        """From a DataFrame, array or fitted embedding, and (n_pair, 2) pairs, the preferred first.
+
+        Pairs hold row numbers, or ids as text. `person` says who judged each pair.
+        """
+        table = feature_table(features)
+        given = np.asarray(pairs)
+        if given.size and isinstance(given.flat[0], str):
+            given = rows_of(given, table.index, "pairs")
+        elif _has_other_numbers_as_ids(table.index):
+            raise ValueError(
+                "pairs holds numbers, which may be row numbers or the features' ids. Give ids as "
+                "text (pairs.astype(str)), or drop the ids from the features to mean rows."
+            )
+        listed = as_pairs(given, len(table))
+        codes = _codes("person", person, len(listed))
+        identity = pd.factorize(table.index)[0]
+        return cls(table, identity, compact(listed)[0], listed, person=codes)
+
+    @classmethod
+    def from_ratings(
+        cls,
+        features: Any,
+        ratings: ArrayLike,
+        *,
+        margin: float = 0.0,
+        memory: int | None = None,
+        person: Any = None,
+        position: ArrayLike | None = None,
+    ) -> Self:
+        """From a rating per row; higher is better. A Series joins an embedding by label.
+
+        One object beats another if rated more than `margin` above it by the same `person` and,
+        with `memory`, at most that far away in `position` (by default, the person's row order).
+        """
+        table = feature_table(features)
+        if isinstance(ratings, pd.Series) and not isinstance(features, np.ndarray | list):
+            labels = checks.labels("ratings", ratings.index, unique=False)
+            if not np.array_equal(labels, table.index):
+                table = table.iloc[rows_of(labels, table.index, "ratings")]
+        values = _one_each("ratings", checks.numbers("ratings", ratings), len(table))
+        codes = _codes("person", person, len(table))
+        rows = np.arange(len(table))
+        if position is None:
+            position = rows if codes is None else pd.Series(rows).groupby(codes).cumcount()
+        has_ids = is_embedding(features) or not table.index.is_unique
+        data = cls(
+            table,
+            pd.factorize(table.index)[0] if has_ids or codes is None else distinct_rows(table),
+            rows,
+            ratings=values.astype(float),
+            person=codes,
+            margin=positive("margin", margin, or_zero=True),
+            memory=None if memory is None else checks.count("memory", memory),
+            position=_one_each("position", checks.numbers("position", position), len(table)),
+        )
+        if not data.n_pair:
+            raise ValueError(
+                f"The ratings give no pairs: none differ by more than the margin of {margin}"
+                + ("" if memory is None else f" within a memory of {memory}")
+                + ("." if codes is None else " for one person.")
+            )
+        return data
+
+    @classmethod
+    def from_choices(
+        cls, features: Any, choice_set: Any, chosen: ArrayLike, *, person: Any = None
+    ) -> Self:
+        """From a row per alternative shown. The chosen one beats each other one in its set.
+
+        Sets may be numbered afresh for each `person`. Rows with equal features are one object.
+        """
+        table = feature_table(features)
+        is_chosen = _one_each("chosen", checks.booleans("chosen", chosen), len(table))
+        people = _codes("person", person, len(table))
+        keys = {"set": _codes("choice_set", choice_set, len(table)), "person": people}
+        sets = distinct_rows(pd.DataFrame(keys))
+        n_chosen = np.bincount(sets, is_chosen)
+        if n_chosen.max() > 1:
+            name = np.asarray(choice_set)[np.argmax(n_chosen[sets] > 1)]
+            raise ValueError(
+                f"Choice set {str(name)!r} has several chosen rows. If each person's sets are "
+                "numbered afresh, give person as well."
+            )
+        winner = np.full(len(n_chosen), -1)
+        winner[sets[is_chosen]] = np.flatnonzero(is_chosen)
+        losers = np.flatnonzero(~is_chosen & (winner[sets] >= 0))
+        if not len(losers):
+            raise ValueError("No choice set has both a chosen row and another row.")
+        listed = np.column_stack([winner[sets[losers]], losers])
+        left_out = {
+            name: "it is the same throughout each choice set"
+            for name, column in table.items()
+            if (column.array[listed[:, 0]] == column.array[listed[:, 1]]).all()
+        }
+        if len(left_out) == table.shape[1]:
+            raise ValueError("No feature differs between the rows of a choice set.")
+        n_empty = int((winner < 0).sum())
+        return cls(
+            table,
+            distinct_rows(table.drop(columns=list(left_out))),
+            compact(listed)[0],
+            listed,
+            person=None if people is None else people[losers],
+            choice_set=sets[losers],
+            left_out=left_out,
+            notes=[f"Left out {n_empty:,} choice sets with nothing chosen."] if n_empty else [],
+        )
+
+    @cached_property
+    def pair_set(self) -> Pairs:
+        if self.listed is not None:
+            return ListedPairs(self.listed)
+        assert self.ratings is not None and self.position is not None
+        person = np.zeros(self.n_object, int) if self.person is None else self.person
+        rated = self.objects, self.ratings, person, self.margin
+        if self.memory is None or self.memory >= np.ptp(self.position):
+            return RatedPairs(*rated)
+        return nearby_pairs(*rated, self.position, self.memory)
+
+    @property
+    def n_object(self) -> int:
+        return len(self.features)
+
+    @property
+    def n_pair(self) -> int:
+        return len(self.pair_set)
+
+    @property
+    def n_person(self) -> int:
+        """How many people judged; 0 if the data do not say."""
+        return 0 if self.person is None else len(pd.unique(self.person))
+
+    def pairs(self, most: int = 1_000_000, *, seed: int | None = 0) -> np.ndarray:
+        """(n_pair, 2) rows of `features`, the preferred first; a random `most` if there are more."""
+        return self.pair_set.take(most, seed)
+
+    def columns(self) -> pd.DataFrame:
+        """A preview: each feature's kind and values, and why it is left out, if it is."""
+        rows = [
+            (name, "nominal", checks.listing(column.cat.categories, 5))
+            if is_nominal(column)
+            else (name, "number", f"{column.min():g} to {column.max():g}")
+            for name, column in self.features.items()
+        ]
+        preview = pd.DataFrame(rows, columns=["feature", "kind", "values"])
+        return preview.assign(left_out=[self.left_out.get(name, "") for name in self.features])
+
+    def summary(self) -> str:
+        """What was read and what was left out, in a few lines."""
+        origin = "ratings" if self.listed is None else "comparisons"
+        if self.choice_set is not None:
+            origin = f"{len(pd.unique(self.choice_set)):,} choices"
+        people = f" by {self.n_person:,} people" if self.n_person else ""
+        head = (
+            f"{self.n_object:,} objects, {self.features.shape[1] - len(self.left_out):,} features, "
+            f"{self.n_pair:,} pairs from {origin}{people}."
+        )
+        reasons = [f"Left out {name!r}: {reason}." for name, reason in self.left_out.items()]
+        return "\n".join([head, *self.notes, *reasons])
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def to_frames(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The objects and the `pairs` (by id), as tables that `read` takes."""
+        ids = self.features.index.to_numpy()
+        pairs = self.pairs(self.n_pair) if self.listed is not None else self.pairs()
+        table = pd.DataFrame(ids[pairs], columns=["preferred", "other"])
+        if self.person is not None:
+            table["person"] = self.person if self.listed is not None else self.person[pairs[:, 0]]
+        return self.features.reset_index(), table
+
+    def among(self, objects: np.ndarray) -> Self:
+        """Only the preferences among these rows."""
+        if self.listed is None:
+            return replace(self, objects=objects)
+        is_kept = np.bincount(objects, minlength=self.n_object) > 0
+        return self.only(is_kept[self.listed[:, 0]] & is_kept[self.listed[:, 1]])
+
+    def only(self, pairs: np.ndarray) -> Self:
+        """Only these of the listed pairs."""
+        assert self.listed is not None
+        listed = self.listed[pairs]
+        person, sets = (None if x is None else x[pairs] for x in (self.person, self.choice_set))
+        objects = compact(listed)[0]
+        return replace(self, objects=objects, listed=listed, person=person, choice_set=sets)
+
+
+def _one_each(name: str, values: np.ndarray, n: int) -> np.ndarray:
+    if values.shape != (n,):
+        raise ValueError(f"{name} must have shape ({n},); got {values.shape}.")
+    return values
+
+
+def _codes(name: str, values: Any, n: int) -> np.ndarray | None:
+    if values is None:
+        return None
+    array = _one_each(name, np.asarray(values), n)
+    codes = pd.factorize(array)[0]
+    checks.require(name, array, codes >= 0, "have no missing entry")
+    return codes
+
+
+def _has_other_numbers_as_ids(ids: pd.Index) -> bool:
+    return all(map(str.isdecimal, ids)) and any(name != str(row) for row, name in enumerate(ids))

@@ -1,0 +1,121 @@
+"""Share preferences out between training and testing."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from psiz import checks, utils
+from psiz.preference.data import Preferences
+
+EVALUATIONS = ("kfold", "holdout", "none")
+SPLITS = {
+    "object": "split by object: no test object was seen in training",
+    "pair": "split by pair: test objects may have been seen in training",
+    "person": "split by person: test people are new, but their objects may have been seen",
+}
+
+Sides = tuple[Preferences, Preferences]
+
+
+class TooFewError(ValueError):
+    """There are too few objects, pairs or people for the folds asked for."""
+
+
+def made_folds(
+    data: Preferences,
+    split: str,
+    evaluation: str,
+    *,
+    n_fold: int,
+    test_fraction: float,
+    shuffle: bool,
+    seed: int | None,
+) -> list[Sides]:
+    """(train, test) for each fold. Either side may turn out to have no pairs."""
+    if evaluation == "none":
+        return []
+    data = _with_listed_pairs(data, seed) if split == "pair" else data
+    share = 1 / checks.count("n_fold", n_fold, 2) if evaluation == "kfold" else test_fraction
+    unit = pd.factorize(_units(data, split, share))[0]
+    n_unit = unit.max() + 1
+    needed = n_fold if evaluation == "kfold" else 2
+    if n_unit < needed:
+        what = "people" if split == "person" else f"{split}s"
+        raise TooFewError(f"This evaluation needs {needed} {what}, but there are only {n_unit}.")
+    if evaluation == "kfold":
+        tests = [test for _, test in utils.fold_indices(n_unit, n_fold, seed=seed)]
+    else:
+        tests = [utils.holdout_indices(n_unit, test_fraction, seed=seed)[1]]
+    if not shuffle:  # the same sizes, as runs of rows that end with the last
+        sizes = np.array([len(test) for test in tests])
+        tests = np.split(np.arange(n_unit - sizes.sum(), n_unit), sizes.cumsum()[:-1])
+    of_pairs = split != "object" and data.listed is not None
+    return list(_sides(data, (np.isin(unit, test) for test in tests), of_pairs))
+
+
+def given_folds(data: Preferences, folds: ArrayLike, split: str) -> tuple[list[Sides], str]:
+    """The folds of a number for each object or each pair, and what that split amounts to."""
+    numbers = checks.integers("folds", folds, low=-1)
+    fits_pairs = data.listed is not None and numbers.shape == (data.n_pair,)
+    fits_objects = numbers.shape == (data.n_object,)
+    if not fits_pairs and not fits_objects:
+        pairs = "" if data.listed is None else f" or each of the {data.n_pair:,} pairs"
+        raise ValueError(
+            f"folds must have a number for each of the {data.n_object:,} objects{pairs}; "
+            f"got shape {numbers.shape}."
+        )
+    names = np.unique(numbers[numbers >= 0])
+    if not 0 < len(names) <= 10_000:
+        raise ValueError(f"folds must name 1 to 10,000 folds, from 0; got {len(names):,}.")
+    of_pairs = fits_pairs and (split != "object" or not fits_objects)
+    numbers = numbers if of_pairs else numbers[data.objects]
+    sides = list(_sides(data, (numbers == name for name in names), of_pairs))
+
+    def never_shares(codes: Iterator[list[np.ndarray]]) -> bool:
+        return not any(np.isin(test, train).any() for train, test in codes)
+
+    if never_shares([data.identity[side.objects] for side in fold] for fold in sides):
+        return sides, "object"
+    if data.person is not None and never_shares([*map(_people, fold)] for fold in sides):
+        return sides, "person"
+    return sides, "pair"
+
+
+def _sides(data: Preferences, masks: Iterator[np.ndarray], of_pairs: bool) -> Iterator[Sides]:
+    for is_test in masks:
+        if of_pairs:
+            yield data.only(~is_test), data.only(is_test)
+        else:
+            yield data.among(data.objects[~is_test]), data.among(data.objects[is_test])
+
+
+def _units(data: Preferences, split: str, test_share: float) -> np.ndarray:
+    """What must stay together, for each listed pair or else for each object in use."""
+    if split == "person":
+        return _people(data)
+    if split == "pair":
+        return np.arange(data.n_pair) if data.choice_set is None else data.choice_set
+    if data.listed is not None:
+        # Where the pairs form small islands, holding out whole islands wastes no pair.
+        first, second = data.identity[data.listed].T
+        links = sparse.coo_array((np.ones(len(first)), (first, second)), (data.n_object,) * 2)
+        island = sparse.csgraph.connected_components(links, directed=False)[1]
+        if np.bincount(island[first]).max() <= data.n_pair * min(test_share, 1 - test_share) / 2:
+            return island[data.identity[data.objects]]
+    return data.identity[data.objects]
+
+
+def _people(data: Preferences) -> np.ndarray:
+    if data.person is None:
+        raise ValueError("A split by person needs to know who judged what; give person.")
+    return data.person if data.listed is not None else data.person[data.objects]
+
+
+def _with_listed_pairs(data: Preferences, seed: int | None) -> Preferences:
+    if data.listed is not None:
+        return data
+    return replace(data, listed=data.pairs(seed=seed), person=None)

@@ -161,7 +161,7 @@ def _unpack_choices(sheet: Sheet) -> None:
     sheet.roles["references"] = [f"{column}[{place}]" for place in range(width)]
     for place, name in enumerate(sheet.roles["references"]):
         entries = [as_text(e[place]) if e and place < len(e) else "" for e in lists]
-        table.data[name] = np.array(entries, object)[codes]
+        table.add(name, codes, entries)
 
 
 def _json_list(text: str) -> list[object] | None:

@@ -18,7 +18,7 @@ from psiz.readers.errors import ReadError
 from psiz.readers.labels import LabelList, load_labels, make_catalog, natural_order
 from psiz.readers.options import Options
 from psiz.readers.ratings import rate_trials
-from psiz.readers.reading import CHECK_TRIAL, Reading, ReadWarning, join_left_out
+from psiz.readers.reading import CHECK_TRIAL, Reading, ReadWarning, join_left_out, left_out_frame
 from psiz.readers.recognise import open_sheet
 from psiz.readers.sheet import NoTrialsError
 from psiz.readers.sorts import sort_trials
@@ -245,10 +245,10 @@ def _read_hdf5(path: str, options: Options, labels: LabelList | None) -> _Part:
             obs = obs.align(labels.catalog.labels)
         changes = {"rate": ["higher_means", "scale"], "rank": ["is_ranked"]}.get(obs.kind, [])
         obs = obs.replace(**{k: v for k, v in options.given().items() if k in changes})
-    catch_trials = [("stimulus_set", row) for row in np.flatnonzero(obs.is_catch).tolist()]
-    left_out = pd.DataFrame({"file": path, "at": catch_trials, "reason": CHECK_TRIAL})
+    places = np.fromiter((("stimulus_set", int(n)) for n in np.flatnonzero(obs.is_catch)), object)
+    left_out = left_out_frame(len(places), file=path, at=places, reason=CHECK_TRIAL)
     settings = {"kind": obs.kind} | options.given()
-    return _Part(obs, Reading([path], "hdf5", settings, {}, join_left_out([left_out]), []))
+    return _Part(obs, Reading([path], "hdf5", settings, {}, left_out, []))
 
 
 def _stack(parts: list[_Part], labels: LabelList | None) -> Any:

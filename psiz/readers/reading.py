@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 CHECK_TRIAL = "check trial"
@@ -11,7 +12,7 @@ IMPOSSIBLE = "impossible"
 NO_RESPONSE = "no response"
 NOT_A_TRIAL = "not a trial"
 
-LEFT_OUT_COLUMNS = ["file", "line", "at", "column", "reason", "detail"]
+_LEFT_OUT_COLUMNS = ["file", "line", "at", "column", "reason", "detail"]
 
 
 class ReadWarning(UserWarning):
@@ -64,9 +65,9 @@ class Reading:
 
     def _places(self, rows: pd.DataFrame) -> str:
         first = rows.iloc[0]
-        here = rows[rows["file"] == first["file"]]
+        here = rows if len(self.files) == 1 else rows[rows["file"] == first["file"]]
         if first["at"] is None:
-            lines = here["line"].unique()
+            lines = here["line"].head(1000).unique()
             places = "line" + "s" * (len(lines) > 1) + " " + ", ".join(map(str, lines[:5]))
             has_more = len(lines) > 5
         else:
@@ -75,8 +76,18 @@ class Reading:
         return places + of_file + ", ..." * (has_more or len(here) < len(rows))
 
 
+def left_out_frame(n_row: int, **given: Any) -> pd.DataFrame:
+    """Rows of `Reading.left_out`. Each argument is one value, or an array of `n_row`."""
+    columns = {name: np.empty(n_row, object) for name in _LEFT_OUT_COLUMNS}
+    lines = given.pop("line", None)
+    for name, values in given.items():
+        columns[name][:] = values
+    numbers = np.zeros(n_row, np.int64) if lines is None else np.asarray(lines, np.int64)
+    line = pd.arrays.IntegerArray(numbers, np.full(n_row, lines is None))
+    series = {name: pd.Series(values, dtype=object, copy=False) for name, values in columns.items()}
+    return pd.DataFrame(series | {"line": line}, copy=False)
+
+
 def join_left_out(parts: Iterable[pd.DataFrame]) -> pd.DataFrame:
     frames = [part for part in parts if len(part)]
-    frame = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
-    frame = frame.reindex(columns=LEFT_OUT_COLUMNS).astype(object)
-    return frame.where(frame.notna(), None).astype({"line": "Int64"})
+    return pd.concat(frames, ignore_index=True) if frames else left_out_frame(0)

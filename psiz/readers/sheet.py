@@ -12,7 +12,7 @@ from psiz.readers.errors import ReadError
 from psiz.readers.labels import renumber
 from psiz.readers.layouts import Layout, Roles
 from psiz.readers.options import Options
-from psiz.readers.reading import CHECK_TRIAL, IMPOSSIBLE, NOT_A_TRIAL, join_left_out
+from psiz.readers.reading import CHECK_TRIAL, IMPOSSIBLE, NOT_A_TRIAL, join_left_out, left_out_frame
 from psiz.readers.table import TOO_LONG, TOO_SHORT, Table
 
 _PRACTICE = re.compile(r"(practi[cs]e|training|warmup|tutorial|demo|example)(trial|block)?s?\d*")
@@ -44,7 +44,7 @@ class Sheet:
         self.is_live = np.ones(len(table), bool)
         self.settled: dict[str, Any] = {}  # options that the file decided
         self.notes: list[str] = []
-        self._left_out: list[pd.DataFrame] = []
+        self._left_out: list[tuple[np.ndarray, pd.DataFrame]] = []
         self._faults: list[tuple[np.ndarray, str | None, str]] = []
         self._is_catch = np.zeros(len(table), bool)
         self._weight: np.ndarray | None = None
@@ -66,7 +66,7 @@ class Sheet:
             place = {"at" if self.table.unit == "at" else "line": self.table.lines[rows]}
             origin = {} if self.origins is None else {"column": self.origins[rows]}
             entries = {"file": self.table.name, "reason": reason, **place, **more, **origin}
-            self._left_out.append(pd.DataFrame(entries, rows))
+            self._left_out.append((rows, left_out_frame(len(rows), **entries)))
 
     def screen(self) -> None:
         """Take out what every kind leaves out: broken rows, practice and the user's `drop`."""
@@ -111,6 +111,8 @@ class Sheet:
         details: dict[str, Any] = {"is_catch": self._is_catch[rows], "rt_ms": self._times(rows)}
         if self._weight is not None:
             details["weight"] = self._weight[rows]
+            if "weight" not in self.options.roles and (details["weight"] != 1).any():
+                self.notes.append(f"Trials are weighted by the column {self.column('weight')!r}.")
         for role in ["agent", "group", "session"]:
             if (column := self.column(role)) is None:
                 continue
@@ -136,13 +138,18 @@ class Sheet:
 
     def left_out(self) -> pd.DataFrame:
         """In the order of the file."""
-        lines = self.table.header_lines
-        repeats = pd.DataFrame(
-            {"file": self.table.name, "line": lines, "reason": "repeated header"}
-        )
-        rows = [pd.concat(self._left_out).sort_index(kind="stable")] if self._left_out else []
-        frame = join_left_out([*rows, repeats])
-        return frame.sort_values("line", kind="stable", ignore_index=True) if lines else frame
+        frame = join_left_out(frame for _, frame in self._left_out)
+        if len(self._left_out) > 1:
+            order = np.concatenate([rows for rows, _ in self._left_out]).argsort(kind="stable")
+            frame = frame.take(order).reset_index(drop=True)
+        if lines := self.table.header_lines:
+            repeats = left_out_frame(
+                len(lines), file=self.table.name, line=lines, reason="repeated header"
+            )
+            frame = join_left_out([frame, repeats]).sort_values(
+                "line", kind="stable", ignore_index=True
+            )
+        return frame
 
     def _remove(self, mask: ArrayLike) -> np.ndarray:
         rows = np.flatnonzero(np.logical_and(mask, self.is_live))

@@ -11,10 +11,9 @@ psiz.readers.errors.ReadError: the DataFrame, row 1, column 'Price (EUR)': 'dear
 import io
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from tokenize import TokenError
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,6 +22,7 @@ from psiz import checks
 from psiz.readers import cells
 from psiz.readers import header as headers
 from psiz.readers.cells import as_text, key
+from psiz.readers.columns import Table
 from psiz.readers.errors import AmbiguityError, ReadError
 from psiz.readers.files import File, open_file
 from psiz.readers.grid import Grid, IsKnown, split_text, split_workbook
@@ -34,178 +34,6 @@ Source: TypeAlias = PathLike | pd.DataFrame | np.ndarray
 
 TOO_LONG = "the row has more cells than the header; a cell that holds the separator needs quotes"
 TOO_SHORT = "the row stops before this column, so it is cut off or has lost a cell"
-
-
-@dataclass(eq=False, repr=False)
-class Table:
-    """Named columns of text. A column is found whatever its case, spaces and punctuation.
-
-    Attributes
-    ----------
-    name : str
-        The file, for messages.
-    lines : (n_row,) array
-        Each row's line in the file, from 1; in a DataFrame or array its position, from 0; in a
-        JSON document its path.
-    has_header : bool
-        Without one, the columns are named "1", "2" and so on.
-    """
-
-    name: str
-    data: dict[str, np.ndarray]
-    lines: np.ndarray
-    unit: str = "line"  # or "row", or "at"
-    has_header: bool = True
-    decimal: str | None = None
-    grid: Grid | None = None  # what a text file or workbook held, header and all
-    header_lines: tuple[int, ...] = ()  # where the header was repeated
-    n_field: np.ndarray | None = None  # how many of the columns each row of a text file reaches
-    surplus: np.ndarray | None = None  # which rows have cells beyond the header
-    _codes: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False)
-
-    @property
-    def columns(self) -> list[str]:
-        return list(self.data)
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
-    def __repr__(self) -> str:
-        return f"Table({self.name}: {len(self):,} rows of {checks.listing(self.data)})"
-
-    def find(self, *names: str) -> str | None:
-        """The first of `names` that is a column, as the file spells it."""
-        for name in names:
-            if name in self.data:
-                return name
-            found = [column for column in self.data if key(name) and key(column) == key(name)]
-            if found:
-                return found[0]
-        return None
-
-    def require(self, *names: str) -> str:
-        """As `find`, but it is an error if none of `names` is a column, or if two share it."""
-        if (column := self.find(*names)) is None:
-            raise ReadError(
-                f"{self.name} has no column {' or '.join(map(repr, names))}. "
-                f"Its columns are {checks.listing(self.data, 30)}."
-            )
-        twin = self.data.get(f"{column} (again)")
-        if twin is not None and not np.array_equal(twin, self.data[column]):
-            raise ReadError(f"{self.name} has two different columns named {column!r}; rename one.")
-        return column
-
-    def codes(self, column: str) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's index into the column's distinct texts, and those, in order of appearance."""
-        if (column := self.require(column)) not in self._codes:
-            self._codes[column] = cells.factorize(self.data[column])
-        return self._codes[column]
-
-    def text(self, column: str, *, allow_blank: bool = True) -> np.ndarray:
-        """(n_row,) strings, trimmed. A blank is ""; "NA" and "007" stay as they are."""
-        codes, texts = self.codes(column)
-        if not allow_blank:
-            self.check(column, (texts != "")[codes], "is not allowed")
-        return texts[codes]
-
-    def is_missing(self, column: str) -> np.ndarray:
-        """Which cells are blank or say NA, null or the like."""
-        codes, texts = self.codes(column)
-        return np.array([text.lower() in cells.MISSING for text in texts], bool)[codes]
-
-    def to_numbers(self, column: str) -> np.ndarray:
-        """(n_row,) floats, with NaN for whatever is not a finite number."""
-        values = self.data[column := self.require(column)]
-        if values.dtype.kind not in "iuf":
-            values = self._parse_numbers(column)
-        return np.where(np.isfinite(values), values, np.nan)
-
-    def numbers(self, column: str, *, missing: float | None = None) -> np.ndarray:
-        """(n_row,) floats. A missing cell becomes `missing`, and is an error if that is None."""
-        values = self.to_numbers(column)
-        if (is_bad := np.isnan(values)).any():
-            is_missing = (missing is not None) & self.is_missing(column)
-            self.check(column, ~is_bad | is_missing, "is not a number")
-            values[is_missing] = missing
-        return values
-
-    def integers(self, column: str, low: int = 0, high: int = checks.MAX_ID) -> np.ndarray:
-        """(n_row,) whole numbers from `low` to `high`."""
-        values = self.numbers(column)
-        is_valid = (values == np.round(values)) & (values >= low) & (values <= high)
-        self.check(column, is_valid, f"is not a whole number from {low:,} to {high:,}")
-        return values.astype(np.int64)
-
-    def to_booleans(self, column: str) -> np.ndarray:
-        """(n_row,) floats: 1 for true or yes, 0 for false or no, and NaN for anything else."""
-        codes, texts = self.codes(column)
-        return np.array([cells.TRUTH.get(text.lower(), np.nan) for text in texts], float)[codes]
-
-    def booleans(self, column: str) -> np.ndarray:
-        values = self.to_booleans(column)
-        self.check(column, ~np.isnan(values), "is not true, false, 1 or 0")
-        return values == 1
-
-    def to_frame(self) -> pd.DataFrame:
-        """All the cells as text, indexed by `lines`."""
-        columns = {column: self.text(column) for column in self.data}
-        return pd.DataFrame(columns, pd.Index(self.lines, name=self.unit), dtype=object)
-
-    def take(self, rows: np.ndarray) -> Self:
-        """The rows picked by indices or a mask. They keep their line numbers."""
-        per_row = {name: getattr(self, name) for name in ["lines", "n_field", "surplus"]}
-        picked: dict[str, Any] = {k: v[rows] for k, v in per_row.items() if v is not None}
-        return replace(self, data={k: v[rows] for k, v in self.data.items()}, **picked)
-
-    def where(self, row: int, column: str | None = None) -> str:
-        """Name a row (counted from 0 in this table), or one of its cells, for a message."""
-        line = self.lines[row]
-        place = f"at {'/'.join(map(str, line))}" if self.unit == "at" else f"{self.unit} {line}"
-        return f"{self.name}, {place}" + ("" if column is None else f", column {column!r}")
-
-    def quote(self, row: int, column: str) -> str:
-        """A cell's value for a message."""
-        text = as_text(self.data[column][row])
-        return repr(text if len(text) <= 200 else text[:200] + "...") if text else "a blank"
-
-    def error(self, row: int, column: str, problem: str) -> ReadError:
-        """An error that reads "<file>, line 7, column 'x': '<value>' <problem>."."""
-        column = self.require(column)
-        return ReadError(f"{self.where(row, column)}: {self.quote(row, column)} {problem}.")
-
-    def check(self, column: str, is_valid: np.ndarray, problem: str) -> None:
-        """Raise `error` for the first row that is not valid."""
-        if not is_valid.all():
-            raise self.error(int(np.argmin(is_valid)), column, problem)
-
-    def short_rows(self) -> np.ndarray:
-        """Which rows stop early, in a file that does not leave off trailing blanks by habit."""
-        if self.n_field is None or self.grid is None or not self.has_header:
-            return np.zeros(len(self), bool)
-        is_short = self.n_field < len(self.data)
-        if is_short.sum() > 1 and headers.is_filled(self.data[self.columns[-1]])[~is_short].all():
-            is_short[:-1] = False
-            is_short[-1] = self.grid.ends_abruptly and self.n_field[-1] < self.n_field[:-1].min()
-        return is_short
-
-    def _parse_numbers(self, column: str) -> np.ndarray:
-        values = self.data[column]
-        is_varied = values.dtype.kind == "S" and len(np.unique(values[:20_000])) > 0.9 * min(
-            len(values), 20_000
-        )
-        # Otherwise each distinct text is read once. Python would take an underscore for a digit.
-        if is_varied and self.decimal != "," and b"_" not in values.tobytes():
-            with suppress(ValueError):
-                return np.where(values == b"", b"nan", values).astype(float)
-        codes, texts = self.codes(column)
-        decimal = self.decimal or cells.decimal_mark(texts)
-        if decimal is None and self.grid and self.grid.separator == ";":
-            decimal = ","
-        if decimal is None:
-            row = int(np.argmax(np.array(["," in text for text in texts])[codes]))
-            question = f"{self.error(row, column, 'may have a decimal comma or group thousands')}"
-            raise AmbiguityError(f"{question} Which is the decimal mark?", "decimal", [",", "."])
-        return cells.to_numbers(texts, decimal)[codes]
 
 
 def read_table(

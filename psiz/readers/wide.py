@@ -1,5 +1,6 @@
 """Tables with one judgment in each cell, melted into sheets: rating matrices and wide sorts."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,12 @@ from psiz import checks
 from psiz.readers import cells
 from psiz.readers.errors import AmbiguityError, ReadError
 from psiz.readers.labels import LabelList
-from psiz.readers.layouts import Layout, Roles
+from psiz.readers.layouts import Layout
 from psiz.readers.options import Options
 from psiz.readers.sheet import Sheet
 from psiz.readers.table import Table, check_row_lengths
+
+_Axis = tuple[np.ndarray, Iterable[str]]  # each cell's index, and the names
 
 _NO_RATING = cells.MISSING | {"-", "\u2013", "\u2014"}
 _SUMMARIES = {"total", "sum", "mean", "average"}
@@ -48,7 +51,7 @@ def matrix_sheet(table: Table, options: Options, labels: LabelList | None) -> Sh
     if row_names[0] not in column_names:  # an upper triangle without its empty first column
         names = pd.Index(pd.unique(np.concatenate([row_names, column_names])), object)
     first, second = names.get_indexer(row_names)[:, None], names.get_indexer(column_names)
-    body = np.column_stack([table.data[column] for column in columns])
+    body = _body(table, columns)
     flat = replace(table, data={"cell": body.ravel()}, lines=table.lines.repeat(len(columns)))
     values, is_given = np.full((len(names),) * 2, np.nan), np.zeros((len(names),) * 2, bool)
     values[first, second] = numbers = flat.to_numbers("cell").reshape(body.shape)
@@ -61,8 +64,8 @@ def matrix_sheet(table: Table, options: Options, labels: LabelList | None) -> Sh
     roles = {"stimuli": ["row", "column"], "rating": ["cell"]}
     if body.dtype.kind in "OS":
         body[~is_filled] = ""
-    data = {"row": row_names[rows], "column": column_names[places], "cell": body[is_wanted]}
-    return _melted(table, data, rows, np.array(columns, object)[places], layout, roles, options)
+    long = _melt(table, body[is_wanted], (rows, row_names), (places, column_names), options)
+    return Sheet(long, layout, roles, options, np.array(columns, object)[places])
 
 
 def wide_sort_sheet(table: Table, options: Options) -> Sheet:
@@ -81,30 +84,39 @@ def wide_sort_sheet(table: Table, options: Options) -> Sheet:
     if twins := [column for column in columns if column.endswith(" (again)")]:
         table.require(twins[0].removesuffix(" (again)"))
     rows, places = np.indices((len(table), len(columns))).reshape(2, -1)
-    origins = np.array(columns, object)[places]
-    body = np.array([table.text(column) for column in columns], object)
-    is_total = len(table) > 1 and cells.key(table.text(first)[-1]) == "total"
-    if is_total and (body[:, :-1] == body[:, -1:]).any(axis=1).mean() < 0.5:
+    if cells.key(table.text(first)[-1]) == "total" and _last_row_is_alone(table, columns):
         raise table.error(len(table) - 1, first, "looks like a row of totals; delete it")
-    data = {"row": table.text(first)[rows], "column": origins, "cell": body.T.ravel()}
+    long = _melt(
+        table, _body(table, columns).ravel(), (rows, table.text(first)), (places, columns), options
+    )
     agent, card = ("row", "column") if options.agents_in == "rows" else ("column", "row")
     roles = {"agent": [agent], "stimulus": [card], "pile": ["cell"]}
-    return _melted(table, data, rows, origins, Layout("sort-wide", "sort"), roles, options)
+    return Sheet(
+        long, Layout("sort-wide", "sort"), roles, options, np.array(columns, object)[places]
+    )
 
 
-def _melted(
-    table: Table,
-    data: dict[str, np.ndarray],
-    rows: np.ndarray,
-    origins: np.ndarray,
-    layout: Layout,
-    roles: Roles,
-    options: Options,
-) -> Sheet:
+def _body(table: Table, columns: list[str]) -> np.ndarray:
+    arrays = [table.data[column] for column in columns]
+    is_alike = len({array.dtype.kind for array in arrays}) == 1
+    return np.column_stack(arrays if is_alike else [array.astype(object) for array in arrays])
+
+
+def _melt(table: Table, values: np.ndarray, rows: _Axis, columns: _Axis, options: Options) -> Table:
+    """One row for each cell, with the columns "cell", "row" and "column"."""
+    lines = table.lines[rows[0]]
+    long = replace(table, data={"cell": values}, lines=lines, n_field=None, surplus=None)
+    long.add("row", *rows)
+    long.add("column", *columns)
     for column in options.dropped_values:
-        data[column] = table.text(column)[rows]
-    long = replace(table, data=data, lines=table.lines[rows], n_field=None, surplus=None)
-    return Sheet(long, layout, roles, options, origins)
+        long.add(column, rows[0], table.text(column))
+    return long
+
+
+def _last_row_is_alone(table: Table, columns: list[str]) -> bool:
+    """Whether the last row mostly has a pile to itself, as a sum would."""
+    is_alone = [(codes == codes[-1]).sum() == 1 for codes, _ in map(table.codes, columns)]
+    return bool(np.mean(is_alone) > 0.5)
 
 
 def _require_distinct(table: Table, column: str) -> None:

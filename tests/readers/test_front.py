@@ -30,6 +30,7 @@ def test_group_session_weight_time_and_flags(tmp_path):
     )
     assert left_out(obs) == [(3, "check trial"), (4, "practice")] and obs.is_catch[1]
     assert obs.reading.columns["rt_s"] == ["RT"] and obs.n_stimuli == 3
+    assert "weighted by the column 'weight'" in obs.reading.summary()
     plain = read_text(tmp_path, text, columns={"group": None, "weight": None, "rt_ms": "RT"})
     assert plain.group_labels is None and (plain.weight == 1).all() and plain.rt_ms[0] == 1.5
     with pytest.raises(ReadError, match=r"line 2, column 'weight': '-0.5'"):

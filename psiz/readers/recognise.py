@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from psiz.checks import listing
 from psiz.readers import layouts, wide
 from psiz.readers.bare import bare_sheet
 from psiz.readers.cells import is_number, key
@@ -11,7 +12,7 @@ from psiz.readers.errors import AmbiguityError, ReadError
 from psiz.readers.files import open_file
 from psiz.readers.labels import LabelList
 from psiz.readers.options import Options
-from psiz.readers.sheet import NoTrialsError, Sheet
+from psiz.readers.sheet import Sheet
 from psiz.readers.table import Source, Table, from_grid, from_json, read_table
 
 
@@ -37,6 +38,10 @@ def open_sheet(source: Source, options: Options, labels: LabelList | None) -> Sh
         table = read_table(file, header=None, expect=is_known, strict=False, **settings)
 
     kind = options.implied_kind
+    if not len(table):
+        if found := layouts.recognise(table, options):  # one of several files may be empty
+            return Sheet(table, *found, options)
+        raise ReadError(f"{table.name} has no trials, only the columns {listing(table.columns)}.")
     if wide.is_numbered_matrix(table) or (kind == "sort" and not table.has_header and not named):
         table = reread(True)
     if kind in (None, "rate") and not named and wide.is_labelled_matrix(table):
@@ -60,8 +65,6 @@ def open_sheet(source: Source, options: Options, labels: LabelList | None) -> Sh
     if not table.has_header or options.odd_column or options.responses:
         return bare_sheet(table, options)
     message = layouts.describe_unknown(table, options)
-    if not len(table):
-        raise NoTrialsError(f"{table.name} has no trials. {message}")
     if kind is None and _may_be_sorts(table):
         raise AmbiguityError(f"{message} Are its cells the piles of a sort?", "kind", ["sort"])
     raise ReadError(message)

@@ -162,6 +162,13 @@ def test_missing_input(tmp_path):
         read_text(tmp_path, TRIPLETS + "p,x,y,z,\n")
 
 
+@pytest.mark.parametrize("options", [{}, {"agents_in": "rows"}, {"higher_means": "similar"}])
+@pytest.mark.parametrize("header", [TRIPLETS, "term,p01,p02\n"])
+def test_a_header_alone(tmp_path, header, options):
+    with pytest.raises(ReadError, match="no trials"):
+        read_text(tmp_path, header, **options)
+
+
 def test_reading_loads_no_framework():
     code = "import psiz, sys; psiz.datasets.load('simulated-colors'); print(*sys.modules)"
     loaded = subprocess.run(

@@ -272,6 +272,20 @@ def to_dataset(arrays: Any, batch_size: int | None) -> Any:
     return dataset if batch_size is None else dataset.batch(checks.count("batch_size", batch_size))
 
 
+def reorder(
+    stimulus_set: np.ndarray, config_idx: np.ndarray, orders: Sequence[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Repeat each trial in every column order of its configuration; also number trial and order."""
+    counts = np.array([len(order) for order in orders], int)[config_idx]
+    trial = np.repeat(np.arange(len(stimulus_set)), counts)
+    outcome = np.arange(len(trial)) - (np.cumsum(counts) - counts)[trial]
+    shown = stimulus_set[trial]
+    for config, order in enumerate(orders):
+        rows = config_idx[trial] == config
+        shown[rows, : order.shape[1]] = np.take_along_axis(shown[rows], order[outcome[rows]], 1)
+    return shown, trial, outcome
+
+
 def first_seen_codes(columns: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Number the distinct rows of integer columns as they appear; also give their first rows."""
     key: Any = np.int64(0)

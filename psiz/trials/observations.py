@@ -19,6 +19,11 @@ class Block(NamedTuple):
     stimuli: np.ndarray  # (n_column, n_trial)
     response: dict[str, np.ndarray]  # whatever the order of the columns does not say
 
+    def take(self, index: np.ndarray | slice) -> "Block":
+        """Some of the trials."""
+        response = {name: values[..., index] for name, values in self.response.items()}
+        return Block(self.config, self.rows[index], self.stimuli[:, index], response)
+
 
 class Observations(Trials):
     """Judged trials of any kind. Each per-trial argument may also be one value for all.
@@ -46,6 +51,8 @@ class Observations(Trials):
         *("group_id", "agent_id", "session_id", "weight", "rt_ms", "position", "is_catch"),
     )
     set_fields: ClassVar[tuple[str, ...]] = (*Trials.set_fields, "agent_labels", "group_labels")
+
+    reading: Any = None  # `psiz.read` puts here what it read and left out
 
     def __init__(
         self,
@@ -146,6 +153,14 @@ class Observations(Trials):
     def chance_log_prob(self) -> np.ndarray:
         """(n_trial,) log probability of each answer for someone who guesses."""
         raise NotImplementedError
+
+    def chance_accuracy(self) -> np.ndarray | float:
+        """The share of each trial's implied choices that a guess gets right."""
+        return 0.5
+
+    def numeric_answer(self) -> np.ndarray | None:
+        """(n_trial,) answers, where they are numbers."""
+        return None
 
     def check_informative(self) -> None:
         """Raise if the answers cannot say which stimuli are alike."""

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psiz.trials.base import Docket
+from psiz.trials.base import Docket, reorder
 from psiz.trials.observations import Block, Observations
 
 
@@ -18,6 +18,15 @@ class OddOneOutDocket(Docket):
     """Odd-one-out trials to show. A row is three or more stimuli."""
 
     kind = "oddoneout"
+
+    def answered_every_way(self) -> tuple["OddOneOutObservations", np.ndarray, np.ndarray]:
+        """Every outcome of every trial as an observation, with its trial and its odd column."""
+        orders = [
+            np.array([[*np.delete(np.arange(n), odd), odd] for odd in range(n)])
+            for n in self.config_list.n_present
+        ]
+        shown, trial, outcome = reorder(self.stimulus_set, self.config_idx, orders)
+        return OddOneOutObservations(shown), trial, outcome
 
 
 class OddOneOutObservations(Observations):
@@ -43,3 +52,6 @@ class OddOneOutObservations(Observations):
 
     def chance_log_prob(self) -> np.ndarray:
         return -np.log(self.n_present)
+
+    def chance_accuracy(self) -> np.ndarray:
+        return 1 / self.n_present

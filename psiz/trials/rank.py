@@ -10,7 +10,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from psiz import checks
-from psiz.trials.base import Docket, Trials
+from psiz.trials.base import Docket, Trials, reorder
 from psiz.trials.observations import Block, Observations, wins
 
 MAX_UNRANKED_SELECT = 12  # the exact probability visits every subset of the choices
@@ -52,6 +52,13 @@ class _RankTrials(Trials):
             rank_outcomes(row.n_reference, row.n_select, row.is_ranked)
             for row in self.config_list.itertuples()
         ]
+
+    def answered_every_way(self) -> tuple["RankObservations", np.ndarray, np.ndarray]:
+        """Every outcome of every trial as an observation, with its trial and outcome numbers."""
+        config_idx = self.config_idx
+        orders = [np.c_[np.zeros(len(o), int), o + 1] for o in self.all_outcomes()]
+        shown, trial, outcome = reorder(self.stimulus_set, config_idx, orders)
+        return RankObservations(shown, self.n_select[trial], self.is_ranked[trial]), trial, outcome
 
     def as_inputs(self) -> dict[str, np.ndarray]:
         inputs = super().as_inputs() | {"is_select": self.is_select(compress=True)}

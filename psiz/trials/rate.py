@@ -1,6 +1,8 @@
 """Ratings: how alike are these two?"""
 
+import copy
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -37,10 +39,31 @@ class RatingScale(NamedTuple):
         values = np.linspace(self.low, self.high, self.n_level)
         return values if self.higher_means == "similar" else values[::-1]
 
-    def level(self, rating: np.ndarray) -> np.ndarray:
+    def level(self, rating: Any, library: Any = np) -> Any:
         """The nearest level to each rating. The two end levels are open-ended."""
         above = rating - self.low if self.higher_means == "similar" else self.high - rating
-        return np.clip(np.rint(above / (self.step or 1)), 0, self.n_level - 1).astype(np.int32)
+        return library.clip(library.round(above / (self.step or 1)), 0, self.n_level - 1)
+
+    def holds(self, other: "RatingScale") -> bool:
+        """Whether answers on `other` can be answers on this scale.
+
+        New answers may fall somewhat outside ends that were only the extremes seen so far.
+        """
+        slack = max(self.step, (self.high - self.low) / 2)
+        is_inside = self.low - slack <= other.low and other.high <= self.high + slack
+        return is_inside and self.higher_means == other.higher_means
+
+    def to_numbers(self) -> np.ndarray:
+        return np.array([*self[:4], self.higher_means == "similar"], float)
+
+    @classmethod
+    def from_numbers(cls, numbers: np.ndarray) -> "RatingScale":
+        low, high, n_level, is_continuous, is_similar = numbers.tolist()
+        direction = "similar" if is_similar else "dissimilar"
+        return cls(low, high, int(n_level), bool(is_continuous), direction)
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g} with higher more {self.higher_means}"
 
 
 class RateDocket(Docket):
@@ -99,7 +122,7 @@ class RateObservations(Observations):
             rule = f"lie on the scale from {ends[0]:g} to {ends[1]:g}"
             checks.require("rating", self.rating, is_inside, rule)
 
-    @property
+    @cached_property
     def rating_scale(self) -> RatingScale:
         """The scale as given, completed from the ratings."""
         answers = np.unique(np.append(self.rating, self.scale[:2] if self.scale else []))
@@ -118,7 +141,19 @@ class RateObservations(Observations):
         return RatingScale(low, high, n_level, bool(is_continuous), self.higher_means)
 
     def as_inputs(self) -> dict[str, np.ndarray]:
-        return super().as_inputs() | {"rating": self.rating.astype(np.float32)}
+        scale = np.broadcast_to(self.rating_scale.to_numbers(), (self.n_trial, 5))
+        rated = {"rating": self.rating.astype(np.float32), "rating_scale": scale}
+        return super().as_inputs() | rated
+
+    def on_scale(self, scale: RatingScale) -> Self:
+        """The same ratings, read by the levels of a fitted scale."""
+        if not scale.holds(self.rating_scale):
+            raise ValueError(
+                f"These ratings run from {self.rating_scale}, but the model's run from {scale}."
+            )
+        same = copy.copy(self)
+        same.rating_scale = scale
+        return same
 
     @classmethod
     def merge_fields(cls, parts: Sequence[Self]) -> list[dict[str, Any]]:
@@ -143,12 +178,15 @@ class RateObservations(Observations):
     def chance_log_prob(self) -> np.ndarray:
         """A guesser gives each answer as often as this set does, whatever the pair."""
         scale = self.rating_scale
-        level = scale.level(self.rating)
+        level = scale.level(self.rating).astype(int)
         # Ten bins for a fine scale, whose single levels are too rare to count.
         bin_of_level = np.arange(scale.n_level) * min(scale.n_level, 11) // scale.n_level
         bins = bin_of_level[level]
         share = np.bincount(bins)[bins] / self.n_trial / np.bincount(bin_of_level)[bins]
         return np.log(share) - scale.log_width
+
+    def numeric_answer(self) -> np.ndarray:
+        return self.rating
 
     def check_informative(self) -> None:
         if np.ptp(self.rating) == 0:
@@ -158,9 +196,7 @@ class RateObservations(Observations):
             )
 
     def _response(self, rows: np.ndarray, n_column: int) -> dict[str, np.ndarray]:
-        return {"rating": self.rating[rows].astype(np.float32)}
+        return {"level": self.rating_scale.level(self.rating[rows]).astype(np.int32)}
 
     def _facts(self) -> list[str]:
-        scale = self.rating_scale
-        ends = f"{scale.low:g} to {scale.high:g}"
-        return [*super()._facts(), f"{ends} with higher more {self.higher_means}"]
+        return [*super()._facts(), str(self.rating_scale)]

@@ -1,0 +1,9 @@
+"""Fitting: the `fit` front door, the `Proxy` that it returns, and the machinery behind both."""
+
+import lazy_loader
+
+from psiz.framework import import_quietly
+
+import_quietly("keras")
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

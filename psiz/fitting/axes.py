@@ -1,0 +1,96 @@
+"""The axes of a map: turning them to the principal ones, and dropping those without support."""
+
+import numpy as np
+import scipy.optimize
+
+from psiz.fitting.adam import AdamState
+from psiz.fitting.parameters import Parameters
+from psiz.keras.initializers import inverse_softplus
+from psiz.models import PsychologicalEmbedding
+
+# A dimension's reliability is the share of its variance that the data account for.
+MIN_RELIABILITY = 0.1
+PRUNE_FROM_STEP = 48
+NO_SPREAD = -9.0  # an untransformed scale
+
+
+def reliability(loc: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    """For each dimension, from 0 (all prior) to 1 (known exactly)."""
+    return np.sum(loc**2, axis=0) / np.sum(loc**2 + scale**2 + 1e-30, axis=0)
+
+
+def can_move(model: PsychologicalEmbedding) -> bool:
+    """Whether shifting and reordering the axes leaves the loss as it is, or lowers it."""
+    stimuli, points = model.stimuli, model.stimuli.embeddings
+    is_free = points.trainable and not points.constraint and not points.regularizer
+    return is_free and stimuli.n_group == 1 and getattr(stimuli.embedding, "prior", None) is None
+
+
+def can_rotate(model: PsychologicalEmbedding) -> bool:
+    """Unequal weights, or a distance that is not Euclidean, fix the axes."""
+    kernel = model.kernel
+    return can_move(model) and kernel.distance.is_euclidean and not hasattr(kernel, "attention")
+
+
+def tidy(
+    model: PsychologicalEmbedding,
+    parameters: Parameters,
+    state: AdamState,
+    rows: np.ndarray,
+    *,
+    prune: bool,
+) -> None:
+    """Between rounds, make the two moves that gradient steps make only slowly.
+
+    The prior is best when the axes are the principal ones, and a dimension without support only
+    adds noise. `rows` are the embedding's rows that the trials show.
+    """
+    posterior = model.stimuli.posterior
+    if posterior is None or not posterior.untransformed_scale.trainable or not can_move(model):
+        return
+    if state.n_step < PRUNE_FROM_STEP:
+        return
+    weights = posterior.loc, posterior.untransformed_scale
+    loc, raw = (parameters.view(state.x, weight) for weight in weights)
+    alive = np.flatnonzero(parameters.view(state.scale, posterior.loc).any(axis=0))
+    part = np.ix_(rows, alive)
+    z, scale = loc[part] - loc[part].mean(axis=0), np.logaddexp(0, raw[part])
+    if can_rotate(model):
+        turn = _nearest_principal_axes(z)
+        z, scale = z @ turn, np.sqrt(scale**2 @ turn**2)
+        momentum = parameters.view(state.momentum, posterior.loc)
+        momentum[part] = momentum[part] @ turn
+    loc[part], raw[part] = z, inverse_softplus(scale)
+    dead = alive[reliability(z, scale) < MIN_RELIABILITY]
+    if prune and dead.size:
+        loc[:, dead], raw[:, dead] = 0, NO_SPREAD
+        for weight in weights:
+            parameters.view(state.scale, weight)[:, dead] = 0
+        state.keep_exploring = True
+
+
+def orient(model: PsychologicalEmbedding, rows: np.ndarray) -> None:
+    """Centre the map and put its longest axes first, each pointing to its longer tail."""
+    if not can_move(model):
+        return
+    points, posterior = model.stimuli.embeddings, model.stimuli.posterior
+    table = points.numpy().astype(float)
+    z = table[rows] - table[rows].mean(axis=0)
+    turn = np.linalg.eigh(z.T @ z)[1] if can_rotate(model) else np.eye(model.n_dim)
+    turn = turn[:, np.argsort(-np.sum((z @ turn) ** 2, axis=0), kind="stable")]
+    turn *= np.where(np.sum((z @ turn) ** 3, axis=0) < 0, -1, 1)
+    table[:], table[rows] = 0, z @ turn
+    points.assign(table)
+    if posterior is not None:
+        variance = np.logaddexp(0, posterior.untransformed_scale.numpy()) ** 2
+        posterior.untransformed_scale.assign(inverse_softplus(np.sqrt(variance @ turn**2)))
+    for name in ("attention", "personal"):
+        for weight in getattr(getattr(model.kernel, name, None), "weights", []):
+            weight.assign(weight.numpy() @ turn**2)
+
+
+def _nearest_principal_axes(z: np.ndarray) -> np.ndarray:
+    """In the order and direction closest to the present axes, which Adam's averages describe."""
+    axes = np.linalg.eigh(z.T @ z)[1]
+    axes = axes[:, scipy.optimize.linear_sum_assignment(-(axes**2))[1]]
+    return axes * np.where(np.diag(axes) < 0, -1, 1)

@@ -1,0 +1,108 @@
+"""The model that `psiz.fit` builds for a study, at any number of dimensions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import keras
+import numpy as np
+
+from psiz import checks
+from psiz.fitting.roster import Roster
+from psiz.keras import layers
+from psiz.keras.layers.behavior import BEHAVIORS
+from psiz.models import PsychologicalEmbedding
+from psiz.models.kinds import model_for
+from psiz.trials import Observations
+
+MAX_GROUPS = 1000
+
+SIMILARITIES = {
+    "exponential": layers.ExponentialSimilarity,
+    "heavy_tailed": layers.HeavyTailedSimilarity,
+    "students_t": layers.StudentsTSimilarity,
+    "inverse": layers.InverseSimilarity,
+}
+
+
+def check_similarity(similarity: Any) -> Any:
+    """A name from `SIMILARITIES`, however it is spelt, or a layer."""
+    if isinstance(similarity, keras.layers.Layer):
+        return similarity
+    if isinstance(similarity, type) and issubclass(similarity, keras.layers.Layer):
+        return similarity()
+    spelt = {name.replace("_", ""): name for name in SIMILARITIES} | {"studentt": "students_t"}
+    letters = "".join(filter(str.isalpha, str(similarity).lower()))
+    checks.option("similarity", spelt.get(letters, similarity), SIMILARITIES)
+    return spelt[letters]
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    parts: Sequence[Observations]
+    roster: Roster
+    similarity: Any
+    individual: bool
+
+    @property
+    def n_group(self) -> int:
+        """The rows of group attention: 1 unless the trials tell groups apart."""
+        unnamed = [obs.group_id for obs in self.parts if obs.group_labels is None]
+        if self.roster.groups is not None:
+            return max([len(self.roster.groups), *(int(ids.max()) + 1 for ids in unnamed)])
+        lowest, highest = min(ids.min() for ids in unnamed), max(ids.max() for ids in unnamed)
+        if highest > lowest and highest >= MAX_GROUPS:
+            raise ValueError(f"group_id must be below {MAX_GROUPS:,}; got {highest:,}.")
+        return int(highest) + 1 if highest > lowest else 1
+
+    def build(self, n_dim: int, *, variational: bool) -> PsychologicalEmbedding:
+        n_stimuli = self.roster.catalog.n_stimuli
+        n_person = len(self.roster.people) if len(self.roster.people) > 1 else 0
+        stimuli: Any
+        if variational:
+            posterior = layers.EmbeddingNormalDiag(n_stimuli, n_dim, loc_initializer="zeros")
+            stimuli = layers.EmbeddingVariational(posterior)
+        else:
+            stimuli = keras.layers.Embedding(n_stimuli, n_dim, "zeros")
+        behaviors: list[layers.Behavior] = []
+        for obs in self.parts:
+            kind = BEHAVIORS[obs.kind]
+            if not any(type(known) is kind and known.mismatch(obs) == 0 for known in behaviors):
+                behaviors.append(
+                    kind.for_trials(
+                        obs, fit_gain=bool(behaviors), n_person=n_person, variational=variational
+                    )
+                )
+        return model_for(
+            behaviors,
+            stimuli=stimuli,
+            kernel=self._kernel(n_dim, n_person, variational),
+            sensitivity=layers.Sensitivity(n_person) if n_person and variational else None,
+        )
+
+    def _kernel(self, n_dim: int, n_person: int, variational: bool) -> layers.Kernel:
+        similarity, n_group = self._similarity(variational), self.n_group
+        if n_group == 1 and not self.individual:
+            return layers.Kernel(similarity=similarity)
+        return layers.AttentionKernel(
+            n_dim,
+            layers.GroupAttentionVariational(n_group, n_dim, variational) if n_group > 1 else None,
+            similarity=similarity,
+            personal=layers.PersonAttention(n_person, n_dim, variational)
+            if self.individual
+            else None,
+        )
+
+    def _similarity(self, variational: bool) -> keras.layers.Layer:
+        if self.similarity == "exponential":
+            # A posterior may learn the kernel's shape. A point estimate would only overfit it.
+            return layers.ExponentialSimilarity(
+                fit_beta=True, beta_initializer=1.0, trainable=variational
+            )
+        if isinstance(self.similarity, str):
+            return SIMILARITIES[self.similarity]()
+        copy = type(self.similarity).from_config(self.similarity.get_config())
+        copy(keras.ops.ones((1,)))
+        if self.similarity.weights:
+            copy.set_weights([np.array(w) for w in self.similarity.get_weights()])
+        return copy

@@ -1,0 +1,132 @@
+"""`psiz.fit`: from judgments to a fitted embedding, with nothing to tune."""
+
+from typing import Any
+
+import numpy as np
+
+from psiz import checks, storage
+from psiz.catalog import Catalog
+from psiz.fitting.blueprint import SIMILARITIES, Blueprint, check_similarity
+from psiz.fitting.checkpoint import Checkpoint
+from psiz.fitting.proxy import Proxy
+from psiz.fitting.roster import Roster, as_parts, shared_labels, usable
+from psiz.fitting.search import MAX_DIMENSIONS, Search, earlier_fit
+from psiz.keras import backend
+from psiz.restart import keep_best, resolve_seed, run_restarts
+from psiz.trials import Observations
+
+
+@backend.without_overhead()
+def fit(
+    obs: Any,
+    catalog: Catalog | None = None,
+    *,
+    n_stimuli: int | None = None,
+    n_dim: int | None = None,
+    method: str = "bayes",
+    n_restart: int = 1,
+    similarity: Any = None,
+    individual: bool = False,
+    init: Proxy | None = None,
+    seed: int | None = 0,
+    n_jobs: int | None = None,
+    checkpoint: storage.PathLike | None = None,
+    verbose: int | None = None,
+) -> Proxy:
+    """Fit a psychological embedding to similarity judgments.
+
+    Catch trials are left out. With `agent_id`, a Bayesian fit learns each participant's
+    sensitivity; with `group_id`, each group gets its own weights on the dimensions.
+
+    Parameters
+    ----------
+    obs : Observations, or a list of them
+        Rank, odd-one-out, rate or sort trials. A list is fitted with one map.
+    catalog : Catalog, optional
+        The stimuli. By default, those that `obs` or `init` names.
+    n_stimuli : int, optional
+        Needed only without a catalog, if the last stimuli are in no trial.
+    n_dim : int, optional
+        By default, as many dimensions as the data support.
+    method : "bayes" or "map"
+        A posterior, or a point estimate. The latter is quicker when `n_dim` is given.
+    n_restart : int
+        Starts to keep the best of. More than one also shows how well their maps agree.
+    similarity : "exponential" (default), "heavy_tailed", "students_t", "inverse" or a layer
+    individual : bool
+        Give each participant their own weights on the dimensions, shrunk to the population's.
+    init : Proxy, optional
+        An earlier fit to start from. Pass all the trials again, not only the new ones.
+    seed : int or None
+        None picks one, and records it.
+    n_jobs : int, optional
+        Processes for the restarts, as in joblib.
+    checkpoint : path, optional
+        A folder for the fit's progress. If the fit is killed, the same call resumes it.
+    verbose : int, optional
+        1 shows a progress bar and 0 hides it. By default it shows in terminals and notebooks.
+
+    Examples
+    --------
+    >>> import psiz
+    >>> obs, catalog = psiz.datasets.load("simulated-colors")
+    >>> train, test = psiz.utils.split(obs.subset(~obs.is_catch), by_agent=True)
+    >>> scores = psiz.fit(train, catalog).evaluate(test)
+    >>> scores["loss"] < scores["chance_loss"]
+    True
+    """
+    checks.option("method", method, ["bayes", "map"])
+    checks.option("individual", individual, [False, True])
+    n_dim = None if n_dim is None else checks.count("n_dim", n_dim, 1, MAX_DIMENSIONS)
+    n_restart = checks.count("n_restart", n_restart)
+    if init is not None and not isinstance(init, Proxy):
+        raise TypeError(f"init must be an earlier fit; got {type(init).__name__}.")
+    if checkpoint is not None and seed is None:
+        raise ValueError("A fit with a checkpoint needs a seed, or it could not be resumed.")
+    seed = resolve_seed(seed)
+    parts, n_catch = usable(as_parts(obs))
+    roster = Roster(_catalog_for(parts, catalog, n_stimuli, init)).extended(parts)
+    if individual and len(roster.people) < 2:
+        raise ValueError("individual=True needs trials with agent_id, from 2 or more participants.")
+    similarity = check_similarity(_default_similarity(init) if similarity is None else similarity)
+    earlier = None if init is None else earlier_fit(init.model, init.roster, init.z)
+    blueprint = Blueprint(parts, roster, similarity, individual)
+    search = Search(blueprint, n_dim, method == "bayes", seed, earlier)
+    if checkpoint is not None:
+        kernel = similarity if isinstance(similarity, str) else type(similarity).__name__
+        settings = roster.catalog.n_stimuli, n_dim, method, kernel, individual, seed, init is None
+        search.checkpoint = Checkpoint(checkpoint, search.training.matched, settings)
+    runs = run_restarts(search, n_restart, seed, n_jobs, verbose)
+    model, record = keep_best(runs, search.training, roster, "loss", n_catch=n_catch, seed=seed)
+    if search.checkpoint:
+        search.checkpoint.remove()
+    record.warn()
+    return Proxy(model, roster=roster, record=record)
+
+
+def _catalog_for(
+    parts: list[Observations], catalog: Catalog | None, n_stimuli: int | None, init: Proxy | None
+) -> Catalog:
+    if n_stimuli is not None:
+        checks.count("n_stimuli", n_stimuli, 2, checks.MAX_STIMULI)
+    if catalog is not None:
+        if not isinstance(catalog, Catalog):
+            raise TypeError(
+                f"catalog must be a Catalog; got {catalog!r}. A count goes in n_stimuli=."
+            )
+        if n_stimuli not in (None, catalog.n_stimuli):
+            raise ValueError(f"n_stimuli is {n_stimuli}, but the catalog has {catalog.n_stimuli}.")
+        return catalog
+    needed = max(len(shared_labels(parts, "stimulus_labels")), *(obs.n_stimuli for obs in parts))
+    if init is not None and n_stimuli in (None, init.n_stimuli):
+        return init.catalog
+    if n_stimuli is not None and n_stimuli < needed:
+        raise ValueError(f"n_stimuli is {n_stimuli}, but the trials have {needed} stimuli.")
+    return Catalog(np.arange(n_stimuli or needed))
+
+
+def _default_similarity(init: Proxy | None) -> Any:
+    if init is None:
+        return "exponential"
+    layer = init.model.kernel.similarity
+    return next((name for name, cls in SIMILARITIES.items() if type(layer) is cls), layer)

@@ -1,0 +1,271 @@
+"""`Proxy`: a model, the names behind its rows, and the record of its fit."""
+
+import copy
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from keras import ops
+from numpy.typing import ArrayLike
+
+from psiz import checks, storage
+from psiz.catalog import Catalog
+from psiz.fitting import files, geometry, scoring, tables
+from psiz.fitting.record import FitRecord
+from psiz.fitting.roster import Roster, as_parts
+from psiz.fitting.summary import Summary, summarize
+from psiz.models import PsychologicalEmbedding, serialization
+from psiz.restart import Restarter
+from psiz.trials import Observations, RateDocket, RateObservations
+
+
+class Proxy:
+    """A psychological embedding, as `psiz.fit` returns it or around a model built by hand.
+
+    It scores trials at once, without `compile` or `fit`. Trials with labels are matched to the
+    catalog by label; a participant that the fit never saw is predicted as one of the population.
+
+    Attributes
+    ----------
+    model : PsychologicalEmbedding
+    catalog : Catalog
+    record : FitRecord or None
+        How the fit went: restarts, convergence, unplaced stimuli.
+    """
+
+    def __init__(
+        self,
+        model: PsychologicalEmbedding,
+        catalog: Catalog | None = None,
+        *,
+        roster: Roster | None = None,
+        record: FitRecord | None = None,
+    ) -> None:
+        if not isinstance(model, PsychologicalEmbedding):
+            raise TypeError(f"model must be a psiz model, such as psiz.models.Rank; got {model!r}.")
+        if catalog is not None and catalog.n_stimuli != model.n_stimuli:
+            raise ValueError(
+                f"The catalog has {catalog.n_stimuli} stimuli, but the model has {model.n_stimuli}."
+                " With mask_zero=True, an embedding needs one row more than there are stimuli."
+            )
+        self.model, self.record = model, record
+        self.roster = roster or (Roster(catalog) if catalog else Roster.unnamed(model.n_stimuli))
+        self._compile_kwargs: dict[str, Any] = {}
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.roster.catalog
+
+    @property
+    def labels(self) -> list[str]:
+        return self.catalog.labels
+
+    @property
+    def n_stimuli(self) -> int:
+        return self.model.n_stimuli
+
+    @property
+    def n_dim(self) -> int:
+        return self.model.n_dim
+
+    @property
+    def component(self) -> np.ndarray:
+        """(n_stimuli,) which set of linked stimuli each is in; -1 if it was in no trial."""
+        if self.record is None or not self.model.stimuli.embeddings.trainable:
+            return np.zeros(self.n_stimuli, int)
+        return self.record.component
+
+    @property
+    def z(self) -> np.ndarray:
+        """(n_stimuli, n_dim) points or posterior means; NaN for a stimulus in no trial.
+
+        A fit leaves them centred, with the principal axes first.
+        """
+        return self.group_z(None)
+
+    @property
+    def z_sd(self) -> np.ndarray | None:
+        """(n_stimuli, n_dim) posterior standard deviations; None for a point estimate."""
+        posterior = self.model.stimuli.posterior
+        return None if posterior is None else self._placed(posterior.moments()[1], 0)
+
+    @property
+    def w(self) -> np.ndarray:
+        """(n_group, n_dim) attention; after ``individual=True`` without groups, per participant."""
+        kernel = self.model.kernel
+        if not hasattr(kernel, "attention"):
+            return np.ones((1, self.n_dim), np.float32)
+        if kernel.personal is not None and kernel.attention.n_group == 1:
+            return np.array(ops.convert_to_numpy(kernel.attention_table()))[1:]
+        return np.array(ops.convert_to_numpy(kernel.attention.table()))
+
+    @property
+    def theta(self) -> dict[str, Any]:
+        """`rho` and the similarity function's parameters."""
+        kernel = self.model.kernel
+        values = serialization.get_values(kernel.distance) | serialization.get_values(
+            kernel.similarity
+        )
+        return {name: value if value.ndim else float(value) for name, value in values.items()}
+
+    def group_z(self, group_id: Any) -> np.ndarray:
+        """`z`, or one group's own where the model has a separate map for each."""
+        stimuli = self.model.stimuli
+        has_own = group_id is not None and stimuli.n_group > 1
+        map_id = int(self.roster.group_index(group_id, stimuli.n_group)) if has_own else 0
+        return self._placed(stimuli.table(), map_id)
+
+    def sample_z(self, n: int = 1, seed: Any = None) -> np.ndarray:
+        """(n, n_stimuli, n_dim) posterior draws. A stimulus in no trial is drawn from the prior."""
+        posterior, rows = self.model.stimuli.posterior, self.model.stimuli.rows()
+        if posterior is None:
+            raise ValueError('A point estimate has no posterior to draw from; use method="bayes".')
+        loc, scale = (ops.convert_to_numpy(x)[rows] for x in posterior.moments())
+        shape = (checks.count("n", n), *loc.shape)
+        return loc + scale * np.random.default_rng(seed).standard_normal(shape, np.float32)
+
+    def distance(self, z_q: ArrayLike, z_r: ArrayLike, group_id: Any = None) -> np.ndarray:
+        """Between rows of (n, n_dim) coordinates, under one group's attention or the mean."""
+        return np.array(ops.convert_to_numpy(geometry.distance(self, z_q, z_r, group_id)))
+
+    def similarity(self, z_q: ArrayLike, z_r: ArrayLike, group_id: Any = None) -> np.ndarray:
+        """The similarity at each `distance`."""
+        return geometry.similarity(self, z_q, z_r, group_id)
+
+    def similarity_matrix(self, group_id: Any = None) -> np.ndarray:
+        """(n_stimuli, n_stimuli) at `z`. NaN where no chain of trials links two stimuli."""
+        return geometry.similarity_matrix(self, group_id)
+
+    def neighbors(self, stimuli: Any = None, k: int = 5, group_id: Any = None) -> pd.DataFrame:
+        """The `k` nearest to each of `stimuli` (labels or indices; all by default), at any size.
+
+        The columns are label, rank, neighbor, distance and similarity.
+        """
+        return geometry.neighbors(self, stimuli, k, group_id)
+
+    def log_prob(self, obs: Observations) -> np.ndarray:
+        """(n_trial,) log probability of each answer, in nats, averaged over any posterior."""
+        return np.concatenate([self._predict(part).log_prob for part in as_parts(obs)])
+
+    def predict_rating(self, pairs: RateObservations | RateDocket | ArrayLike) -> np.ndarray:
+        """(n_trial,) expected ratings, on the scale of the ratings that were fitted."""
+        return self._predict(scoring.as_ratings(self.model, pairs)).answer
+
+    def evaluate(self, obs: Any, batch_size: int | None = None, verbose: int = 0) -> dict[str, Any]:
+        """Score trials. A list of sets gives one result for each, under the name of its kind.
+
+        `loss` is the mean of weight times minus `log_prob`. `accuracy` is the share of implied
+        choices that the similarities get right; ratings have `rmse` instead. Each has a `chance_`
+        twin. `batch_size` changes nothing, since memory is bounded anyway.
+        """
+        parts, scores = as_parts(obs), {}
+        seen: Counter[str] = Counter()
+        for part in parts:
+            seen[part.kind] += 1
+            name = part.kind if seen[part.kind] == 1 else f"{part.kind} {seen[part.kind]}"
+            scores[name] = scoring.score(self.model, self.roster.match(self.model, part))
+        result: dict[str, Any] = scores[parts[0].kind] if parts[0] is obs else scores
+        if verbose:
+            print(result)
+        return result
+
+    def training_scores(self) -> dict[str, dict[str, float]]:
+        """`evaluate`, by kind, on up to 20,000 training trials of each. They flatter the fit."""
+        if self.record is None:
+            return {}
+        if self.record.training_scores is None:
+            self.record.training_scores = self.evaluate(self.record.training_sample)
+        return self.record.training_scores
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per stimulus: label, dim_1 and on, then sd_1 and on for a posterior."""
+        return tables.stimuli(self)
+
+    def dimensions(self) -> pd.DataFrame:
+        """Each dimension's spread, weight (share of the variance) and reliability (0 to 1)."""
+        return tables.dimensions(self)
+
+    def participants(self, level: float = 0.9) -> pd.DataFrame:
+        """Each participant's trials, sensitivity and rating offset, with credible intervals."""
+        return tables.participants(self, level)
+
+    def attention(self, level: float = 0.9) -> pd.DataFrame:
+        """Each group's or participant's weight on each dimension, with credible intervals."""
+        return tables.attention(self, level)
+
+    def summary(self, held_out: Any = None) -> Summary:
+        """Dimensions, kernel, convergence, uncertainty, and scores on any `held_out` trials."""
+        return summarize(self, held_out)
+
+    def compile(self, **kwargs: Any) -> None:
+        """Keep arguments for ``model.compile``. With none, `fit` takes the fast path."""
+        self._compile_kwargs = kwargs
+
+    def fit(
+        self,
+        obs_train: Any,
+        batch_size: int | None = None,
+        validation_data: Any = None,
+        n_restart: int = 3,
+        n_record: int = 1,
+        do_init: bool = False,
+        monitor: str | None = None,
+        compile_kwargs: Mapping[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> FitRecord:
+        """Fit the model in place and keep the best restart. See `psiz.restart.Restarter`.
+
+        `seed`, `verbose` and `n_jobs` are as in `psiz.fit`. An optimizer, `callbacks`, `epochs`
+        or `batch_size` selects Keras's own, slower loop.
+        """
+        options = {**self._compile_kwargs, **(compile_kwargs or {})}
+        restarter = Restarter(self.model, options, monitor, n_restart, n_record, do_init)
+        restarter.roster = self.roster
+        self.record = restarter.fit(obs_train, validation_data, batch_size=batch_size, **kwargs)
+        self.roster = restarter.roster
+        return self.record
+
+    def clone(self, custom_objects: Mapping[str, Any] | None = None) -> "Proxy":
+        """An independent copy."""
+        description, values, classes = serialization.take_apart(self.model)
+        model = serialization.rebuild(description, values, classes | dict(custom_objects or {}))
+        twin = Proxy(model, roster=self.roster, record=copy.copy(self.record))
+        twin.compile(**self._compile_kwargs)
+        return twin
+
+    def save(self, filepath: storage.PathLike, overwrite: bool = False) -> None:
+        """Write one file, with the labels and any posterior, that `psiz.load` reads."""
+        self.training_scores()  # the trials themselves are not saved
+        files.write(filepath, self.model, self.roster, self.record, overwrite=overwrite)
+
+    def __repr__(self) -> str:
+        state = f"method={self.record.method!r}" if self.record else "not fitted"
+        kind = type(self.model).__name__
+        return f"Proxy({kind}, {self.n_stimuli:,} stimuli, n_dim={self.n_dim}, {state})"
+
+    def _predict(self, obs: Observations) -> scoring.Prediction:
+        return scoring.predict(self.model, self.roster.match(self.model, obs))
+
+    def _placed(self, table: Any, map_id: int) -> np.ndarray:
+        values = ops.convert_to_numpy(table)[self.model.stimuli.rows(map_id)]
+        return np.where(self.component[:, None] >= 0, values, np.nan)
+
+
+def load(filepath: storage.PathLike, custom_objects: Mapping[str, Any] | None = None) -> Proxy:
+    """Read a saved fit. It runs no code, so name your own layers' classes in `custom_objects`."""
+    model, roster, record = files.read(filepath, custom_objects)
+    return Proxy(model, roster=roster, record=record)
+
+
+def load_model(
+    filepath: storage.PathLike,
+    custom_objects: Mapping[str, Any] | None = None,
+    compile: bool = False,
+) -> PsychologicalEmbedding:
+    """Read the bare Keras model of a saved fit."""
+    model = load(filepath, custom_objects).model
+    if compile:
+        model.compile()
+    return model

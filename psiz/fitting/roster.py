@@ -1,0 +1,160 @@
+"""Match trials to a model's rows: stimuli, participants and groups go by name."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from psiz import checks
+from psiz.catalog import Catalog
+from psiz.models import PsychologicalEmbedding
+from psiz.models.training import check_ids
+from psiz.trials import Observations
+
+
+class Matched(NamedTuple):
+    """Observations in a model's own numbering."""
+
+    obs: Observations
+    part: int  # which of the model's behaviours scores them
+    group: np.ndarray  # (n_trial, 4): 0, group id, agent id, row of a PersonEffect
+
+
+@dataclass(frozen=True)
+class Roster:
+    """The names behind a model's rows."""
+
+    catalog: Catalog
+    people: tuple[str, ...] = ()  # rows 1 and up of every PersonEffect
+    groups: tuple[str, ...] | None = None
+
+    @classmethod
+    def unnamed(cls, n_stimuli: int) -> "Roster":
+        return cls(Catalog(np.arange(n_stimuli)))
+
+    def extended(self, parts: Sequence[Observations]) -> "Roster":
+        """Add the people and groups of these trials and, if there are none yet, their labels."""
+        catalog = self.catalog
+        if not catalog.has_labels and (labels := shared_labels(parts, "stimulus_labels")):
+            if len(labels) > (n_stimuli := catalog.n_stimuli):
+                raise ValueError(
+                    f"The trials have {len(labels)} labelled stimuli, but n_stimuli is {n_stimuli}."
+                )
+            spare = [f"unnamed {index}" for index in range(len(labels), n_stimuli)]
+            catalog = Catalog.from_arrays(catalog.to_arrays() | {"labels": [*labels, *spare]})
+            catalog.common_path = self.catalog.common_path
+        people = [name for obs in parts if obs.has_agents for name in obs.agents()[0]]
+        groups = (*(self.groups or ()), *shared_labels(parts, "group_labels"))
+        return replace(
+            self,
+            catalog=catalog,
+            people=tuple(dict.fromkeys([*self.people, *people])),
+            groups=tuple(dict.fromkeys(groups)) or None,
+        )
+
+    def align(self, trials: Any) -> Any:
+        """Renumber a set's stimuli to the catalog's order, where both have labels."""
+        if trials.stimulus_labels is None or not self.catalog.has_labels:
+            return trials
+        return trials.align(self.catalog.labels)
+
+    def match(self, model: PsychologicalEmbedding, obs: Observations) -> Matched:
+        """Restate trials in the model's numbering, or say why it cannot score them."""
+        part = _find_behavior(model, obs)
+        obs = model.behaviors[part].conform(self.align(obs))
+        group = np.zeros((obs.n_trial, 4), np.int32)
+        if 1 in model.n_groups:
+            group[:, 1] = self._group_ids(obs)
+        group[:, 2] = obs.agent_id
+        if obs.has_agents and self.people:
+            names, index = obs.agents()
+            group[:, 3] = _find(names, self.people[: model.n_person or 0])[index] + 1
+        check_ids(model, obs.stimulus_set, group)
+        return Matched(obs, part, group)
+
+    def stimulus_index(self, stimuli: Any) -> np.ndarray:
+        """The indices of stimuli given by label or by index."""
+        return np.atleast_1d(_index("stimuli", stimuli, self.catalog.labels))
+
+    def group_names(self, n_group: int) -> list[str]:
+        named = self.groups or ()
+        return [*named[:n_group], *map(str, range(len(named), n_group))]
+
+    def group_index(self, group: Any, n_group: int) -> np.ndarray:
+        """The ids of groups given by label or by id."""
+        return _index("group_id", group, self.group_names(n_group))
+
+    def _group_ids(self, obs: Observations) -> np.ndarray:
+        if self.groups is None or obs.group_labels is None:
+            return obs.group_id
+        ids = _find(obs.group_labels, self.groups)[obs.group_id]
+        if (unknown := obs.group_labels[np.unique(obs.group_id[ids < 0])]).size:
+            raise ValueError(
+                f"The trials have unknown groups: {checks.listing(unknown)}. "
+                f"The fit knows {checks.listing(self.groups)}."
+            )
+        return ids
+
+
+def as_parts(obs: Any, name: str = "obs") -> list[Observations]:
+    """One set of observations, or several, as a list."""
+    parts = list(obs) if isinstance(obs, list | tuple) else [obs]
+    if not parts:
+        raise ValueError(f"{name} is an empty list: there are no trials.")
+    for part in parts:
+        if not isinstance(part, Observations):
+            raise TypeError(
+                f"{name} must be judged trials, such as psiz.trials.RankObservations, or a list "
+                f"of them; got {type(part).__name__}."
+            )
+    return parts
+
+
+def usable(parts: Sequence[Observations]) -> tuple[list[Observations], int]:
+    """The trials that a fit learns from, and the number of catch trials left out."""
+    kept, n_catch = [], 0
+    for obs in parts:
+        is_catch = obs.is_catch
+        is_kept = ~is_catch & (obs.weight > 0)
+        if not is_kept.any():
+            why = "has only catch trials and trials of weight 0" if obs.n_trial else "is empty"
+            raise ValueError(f"There are no trials to fit: the {type(obs).__name__} {why}.")
+        kept.append(obs if is_kept.all() else obs.subset(is_kept))
+        kept[-1].check_informative()
+        n_catch += int(is_catch.sum())
+    return kept, n_catch
+
+
+def shared_labels(parts: Sequence[Observations], field: str) -> list[str]:
+    """The labels of all the sets, each once, in order of appearance."""
+    lists = [getattr(obs, field) for obs in parts]
+    return list(dict.fromkeys(name for names in lists if names is not None for name in names))
+
+
+def _find(names: Any, known: Sequence[str]) -> np.ndarray:
+    return pd.Index(known, dtype=object).get_indexer(pd.Index(names, dtype=object))
+
+
+def _index(argument: str, wanted: Any, names: Sequence[str]) -> np.ndarray:
+    given = np.asarray(wanted, object)
+    if not all(isinstance(item, str) for item in given.flat):
+        return checks.integers(argument, wanted, 0, len(names) - 1)
+    index = _find(given.ravel(), names).reshape(given.shape)
+    if (index < 0).any():
+        raise ValueError(
+            f"{argument} has unknown labels: {checks.listing(given[index < 0])}. "
+            f"The fit knows {checks.listing(names, 5)}."
+        )
+    return index
+
+
+def _find_behavior(model: PsychologicalEmbedding, obs: Observations) -> int:
+    kinds = [behavior.observations.kind for behavior in model.behaviors]
+    candidates = [part for part, kind in enumerate(kinds) if kind == obs.kind]
+    if not candidates:
+        raise ValueError(f"This model is for {' and '.join(kinds)} trials; got {obs.kind} trials.")
+    if len(candidates) == 1:
+        return candidates[0]
+    return min(candidates, key=lambda part: model.behaviors[part].mismatch(obs))

@@ -1,0 +1,177 @@
+"""One attempt of `psiz.fit`: start wide, prune, and grow if no dimension was spare."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from psiz.fitting import axes
+from psiz.fitting.blueprint import Blueprint
+from psiz.fitting.checkpoint import Checkpoint
+from psiz.fitting.objective import TrainingSet
+from psiz.fitting.roster import Roster
+from psiz.fitting.solver import Run, Solver
+from psiz.fitting.start import Starter, length_unit
+from psiz.models import PsychologicalEmbedding
+from psiz.models.serialization import Values, get_values
+
+START_DIMENSIONS, MAX_DIMENSIONS = 16, 256
+
+LOC, SCALE = "stimuli/embedding/posterior/loc", "stimuli/embedding/posterior/scale"
+_PER_DIMENSION = ("stimuli/", "kernel/attention/", "kernel/personal/")
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A fit to go on from."""
+
+    values: Values
+    roster: Roster
+    z: np.ndarray  # (n_stimuli, n_dim) in the order of `roster`; NaN where unplaced
+    unit: float
+    similarity: type
+
+
+@dataclass
+class Search:
+    blueprint: Blueprint
+    n_dim: int | None
+    variational: bool
+    seed: int
+    earlier: Earlier | None = None
+    checkpoint: Checkpoint | None = None
+    _models: dict[tuple[int, bool], PsychologicalEmbedding] = field(default_factory=dict)
+    _solvers: dict[tuple[int, bool], Solver] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        roster = self.blueprint.roster
+        self._most = min(max(roster.catalog.n_stimuli - 1, 1), MAX_DIMENSIONS)
+        n_earlier = self.earlier.z.shape[1] if self.earlier else 0
+        self._first = self.n_dim or min(max(START_DIMENSIONS, n_earlier + 4), self._most)
+        model = self._model(self._first, self.variational or self.n_dim is None)
+        self.training = TrainingSet([roster.match(model, o) for o in self.blueprint.parts], model)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_models": {}, "_solvers": {}}
+
+    def __call__(self, restart: int, seed: int, advance: Callable[[float], None]) -> Run:
+        earlier = self.earlier if restart == 0 else None
+        if self.n_dim is not None:
+            return self._solve(self.n_dim, self.variational, earlier, restart, seed, advance)
+        n_dim, trace, n_step = self._first, [], 0
+        while True:
+            run = self._solve(n_dim, True, earlier, restart, seed, advance)
+            trace, n_step = trace + run.trace, n_step + run.n_step
+            run = self._without_spare_dimensions(run)._replace(trace=trace, n_step=n_step)
+            earlier = self._as_earlier(run)
+            if run.model.n_dim < n_dim or n_dim == self._most:
+                break
+            n_dim = min(2 * n_dim, self._most)
+        if self.variational or not run.values[LOC].any():
+            return run
+        # Only a posterior can tell how many dimensions a point estimate should have.
+        return self._solve(run.model.n_dim, False, None, restart, seed, advance)
+
+    def _model(self, n_dim: int, variational: bool) -> PsychologicalEmbedding:
+        if (n_dim, variational) not in self._models:
+            self._models[n_dim, variational] = self.blueprint.build(n_dim, variational=variational)
+        return self._models[n_dim, variational]
+
+    def _solve(
+        self,
+        n_dim: int,
+        variational: bool,
+        earlier: Earlier | None,
+        restart: int,
+        seed: int,
+        advance: Callable[[float], None],
+    ) -> Run:
+        solver = self._solvers.get((n_dim, variational))
+        if solver is None:
+            self._solvers = {}  # one copy of the trials on the device is enough
+            solver = Solver(Starter(self._model(n_dim, variational), self.training), self.seed)
+            self._solvers[n_dim, variational] = solver
+        start = solver.starter.values(0 if earlier else restart, np.random.default_rng(seed))
+        if earlier:
+            start = self._continued(start, solver.starter, earlier)
+        prune = self.n_dim is None
+        return solver.solve(start, seed, advance, prune=prune, checkpoint=self.checkpoint)
+
+    def _without_spare_dimensions(self, run: Run) -> Run:
+        is_placed = self.training.evidence.is_placed
+        loc, scale = run.values[LOC][is_placed], np.logaddexp(0, run.values[SCALE][is_placed])
+        kept = np.flatnonzero(axes.reliability(loc, scale) >= axes.MIN_RELIABILITY)
+        values = {
+            name: value[:, kept if kept.size else [0]] if name.startswith(_PER_DIMENSION) else value
+            for name, value in run.values.items()
+        }
+        if not kept.size:
+            values[LOC], values[SCALE] = 0 * values[LOC], 0 * values[SCALE] + axes.NO_SPREAD
+        return run._replace(model=self._model(max(kept.size, 1), True), values=values)
+
+    def _as_earlier(self, run: Run) -> Earlier:
+        similarity = type(run.model.kernel.similarity)
+        return Earlier(run.values, self.blueprint.roster, run.values[LOC], np.nan, similarity)
+
+    def _continued(self, start: Values, starter: Starter, earlier: Earlier) -> Values:
+        """Overwrite a fresh start with all that an earlier fit knows, matching rows by name."""
+        roster, model = self.blueprint.roster, starter.model
+        n_kept = min(earlier.z.shape[1], model.n_dim) if np.nansum(earlier.z**2) else 0
+        if not n_kept:
+            return start
+        start = {name: value.copy() for name, value in start.items()}
+        same_kernel = earlier.similarity is type(model.kernel.similarity) and all(
+            weight.trainable for weight in model.kernel.similarity.weights
+        )
+        stimuli = _shared_rows(roster.catalog.labels, earlier.roster.catalog.labels)
+        if not (roster.catalog.has_labels and earlier.roster.catalog.has_labels):
+            stimuli = (np.arange(min(model.n_stimuli, len(earlier.z))),) * 2
+        stimuli = tuple(rows[np.isfinite(earlier.z[stimuli[1], 0])] for rows in stimuli)
+        people = tuple(rows + 1 for rows in _shared_rows(roster.people, earlier.roster.people))
+        for name, old in earlier.values.items():
+            new = start.get(name)
+            if new is None or name == starter.points:
+                continue
+            if name.startswith(("kernel/personal/", "sensitivity/")) or "/offset/" in name:
+                rows = people
+            elif name == SCALE and same_kernel:
+                rows = stimuli
+            elif name.startswith("kernel/attention/") and roster.groups == earlier.roster.groups:
+                rows = (np.arange(min(len(new), len(old))),) * 2
+            else:
+                is_loose = (
+                    name.startswith("behaviors/")
+                    or (name.startswith("kernel/similarity/")
+                    and same_kernel)
+                )
+                start[name] = old if is_loose and old.shape == new.shape else new
+                continue
+            width = min(new.shape[1], n_kept)
+            new[rows[0], :width] = old[rows[1], :width]
+        z = np.zeros((model.n_stimuli, n_kept), np.float32)
+        z[stimuli[0]] = earlier.z[stimuli[1], :n_kept]
+        z *= 1 if same_kernel or np.isnan(earlier.unit) else starter.unit / earlier.unit
+        start[starter.points] = _widened(z, start[starter.points])
+        return start
+
+
+def earlier_fit(model: PsychologicalEmbedding, roster: Roster, z: np.ndarray) -> Earlier:
+    values = get_values(model)
+    if SCALE in values:
+        values[SCALE] = values[SCALE][model.stimuli.rows()]
+    return Earlier(values, roster, z, length_unit(model), type(model.kernel.similarity))
+
+
+def _shared_rows(new: Any, old: Any) -> tuple[np.ndarray, ...]:
+    """Where the names that both lists hold are, in each."""
+    place = pd.Index(old, dtype=object).get_indexer(pd.Index(new, dtype=object))
+    return np.flatnonzero(place >= 0), place[place >= 0]
+
+
+def _widened(z: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+    """Add dimensions to `z`: the leading directions of `fresh` that it does not explain."""
+    residual = fresh - z @ np.linalg.lstsq(z, fresh, rcond=None)[0]
+    directions = np.linalg.eigh(residual.T @ residual)[1][:, ::-1]
+    return np.hstack([z, residual @ directions[:, : fresh.shape[1] - z.shape[1]]])

@@ -1,0 +1,94 @@
+"""A fit on one screen."""
+
+from dataclasses import dataclass
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from psiz.fitting.roster import as_parts
+
+if TYPE_CHECKING:
+    from psiz.fitting.proxy import Proxy
+
+N_LISTED = 5
+TRAINING_ONLY = (
+    "These scores are on the training trials, so they flatter the fit. To score trials that it "
+    "has not seen, set some aside with psiz.utils.split and pass them to summary()."
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """Prints as text, and shows as tables in a notebook."""
+
+    title: str
+    facts: dict[str, str]
+    tables: dict[str, pd.DataFrame]
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        lines = [self.title, *(f"{name}: {fact}" for name, fact in self.facts.items())]
+        for name, table in self.tables.items():
+            lines += ["", name, table.to_string(index=False, float_format="%.3f", na_rep="")]
+        return "\n".join(lines + [f"\n{note}" for note in self.notes])
+
+    def _repr_html_(self) -> str:
+        facts = "".join(f"<li>{name}: {escape(fact)}</li>" for name, fact in self.facts.items())
+        parts = [f"<h3>{escape(self.title)}</h3><ul>{facts}</ul>"]
+        for name, table in self.tables.items():
+            parts += [
+                f"<h4>{name}</h4>",
+                table.to_html(index=False, float_format="%.3f", na_rep=""),
+            ]
+        parts += [f"<p>{escape(note)}</p>" for note in self.notes]
+        # The classes stop a notebook from typesetting labels that hold dollar signs.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def summarize(emb: "Proxy", held_out: Any) -> Summary:
+    record = emb.record
+    kernel = type(emb.model.kernel.similarity).__name__.removesuffix("Similarity")
+    facts = {"Kernel": f"{kernel} ({', '.join(f'{k} {_number(v)}' for k, v in emb.theta.items())})"}
+    notes = record.notes() if record else ["This model has not been fitted."]
+    scores = []
+    if record:
+        trials = " and ".join(f"{n:,} {kind}" for kind, n in record.n_trial.items())
+        people = f" from {n:,} participants" if (n := len(emb.roster.people)) > 1 else ""
+        facts["Fitted to"] = f"{trials} trials{people}, on {record.device}, seed {record.seed}"
+        state = "converged" if record.converged else "not converged"
+        facts["Convergence"] = f"{state} after {record.best.n_step:,} steps"
+        if (n_restart := len(record.restarts)) > 1:
+            facts["Restarts"] = (
+                f"best of {n_restart}; distances agree at r = {record.agreement:.3f}"
+            )
+        scores += [
+            {"trials": "training", "kind": kind} | figures
+            for kind, figures in emb.training_scores().items()
+        ]
+    for obs in [] if held_out is None else as_parts(held_out, "held_out"):
+        obs = emb.roster.align(obs.subset(~obs.is_catch))
+        name = "seen in training" if record and record.was_trained_on(obs) else "held out"
+        scores.append({"trials": name, "kind": obs.kind} | emb.evaluate(obs))
+    if record and not any(row["trials"] == "held out" for row in scores):
+        notes.append(TRAINING_ONLY)
+    has_structure = record is None or record.has_structure
+    tables = {"Dimensions": emb.dimensions().reset_index()} if has_structure else {}
+    if scores:
+        tables["Scores (loss in nats per trial)"] = pd.DataFrame(scores)
+    if (deviation := emb.z_sd) is not None and has_structure:
+        spread = pd.DataFrame({"label": emb.labels, "sd": np.linalg.norm(deviation, axis=1)})
+        tables["Least certain stimuli"] = spread.dropna().nlargest(N_LISTED, "sd")
+    if emb.model.sensitivity is not None and emb.roster.people and has_structure:
+        least = emb.participants().nsmallest(N_LISTED, "sensitivity")
+        tables["Least sensitive participants (1 is typical, 0 is guessing)"] = least
+    estimate = "Point estimate" if deviation is None else "Bayesian embedding"
+    shape = (
+        f"in {emb.n_dim} dimension{'s' * (emb.n_dim > 1)}" if has_structure else "with no structure"
+    )
+    return Summary(f"{estimate} of {emb.n_stimuli:,} stimuli {shape}", facts, tables, notes)
+
+
+def _number(value: Any) -> str:
+    return f"{value:.3g}" if np.ndim(value) == 0 else f"of shape {np.shape(value)}"

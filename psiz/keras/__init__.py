@@ -1,0 +1,9 @@
+"""The Keras layers that hold every formula, and their constraints, initializers and so on."""
+
+import lazy_loader
+
+from psiz.framework import import_quietly
+
+import_quietly("keras")
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

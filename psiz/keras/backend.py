@@ -1,0 +1,137 @@
+"""What Keras does not abstract: compiling, gradients and devices, for TensorFlow and JAX."""
+
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import keras
+
+from psiz.framework import hold_logs
+
+Tensor = Any
+
+register = keras.saving.register_keras_serializable("psiz")
+
+if keras.backend.backend() == "tensorflow":
+    import tensorflow as tf
+
+    _tracing_without_xla = ContextVar("tracing_without_xla", default=False)
+
+    with hold_logs():
+        tf.config.list_physical_devices()  # probing for a GPU logs an error where there is none
+
+    def gather(table: Tensor, index: Tensor) -> Tensor:
+        """Rows of `table`. ``keras.ops.take`` would spend three more passes on negative indices."""
+        return tf.gather(table, index)
+
+    def gather_numbers(vector: Tensor, index: Tensor) -> Tensor:
+        """`gather` from a vector, at the heart of a fit."""
+        if not _tracing_without_xla.get():
+            return tf.gather(vector, index)
+
+        # Outside XLA the stock gradient is three times slower than counting into bins.
+        @tf.custom_gradient
+        def lookup(vector: Tensor) -> Any:
+            def gradient(upstream: Tensor) -> Tensor:
+                # As one row, which one thread adds up, and so always in the same order.
+                bins, weights = tf.reshape(index, [1, -1]), tf.reshape(upstream, [1, -1])
+                sums = tf.raw_ops.DenseBincount(input=bins, size=vector.shape[0], weights=weights)
+                return tf.reshape(sums, [-1])
+
+            return tf.gather(vector, index), gradient
+
+        return lookup(vector)
+
+    def value_and_gradient(
+        function: Callable[[Tensor], Tensor], x: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        with tf.GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(x)
+            value = function(x)
+        return value, tape.gradient(value, x)
+
+    def device() -> str:
+        """Where new tensors go, such as "CPU:0". It follows ``tf.device``."""
+        return tf.identity(0.0).device.split("device:")[-1]
+
+    def compile_function(function: Callable[..., Any], *, xla: bool) -> Callable[..., Any]:
+        """Trace `function` on its first call. Later calls must have the same shapes."""
+        traced = None
+
+        def call(*args: Any) -> Any:
+            nonlocal traced
+            # These graphs are many short steps; handing each to a thread costs more than the step.
+            with tf.experimental.function_executor_type(
+                None if xla else "SINGLE_THREADED_EXECUTOR"
+            ):
+                if traced is not None:
+                    return traced(*args)
+                token = _tracing_without_xla.set(not xla)
+                try:
+                    with hold_logs():
+                        wrapped = tf.function(function, autograph=False, jit_compile=xla)
+                        traced = wrapped.get_concrete_function(*args)
+                        return traced(*args)
+                finally:
+                    _tracing_without_xla.reset(token)
+
+        return call
+
+    def _rewrite_graphs(enabled: bool) -> bool:
+        options = tf.config.optimizer.get_experimental_options()
+        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": not enabled})
+        return not options.get("disable_meta_optimizer", False)
+
+elif keras.backend.backend() == "jax":
+    import jax
+
+    def gather(table: Tensor, index: Tensor) -> Tensor:
+        return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+
+    gather_numbers = gather
+
+    def value_and_gradient(
+        function: Callable[[Tensor], Tensor], x: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        return jax.value_and_grad(function)(x)
+
+    def device() -> str:
+        chosen = jax.device_put(0.0).device
+        return f"{chosen.platform.upper()}:{chosen.id}"
+
+    def compile_function(function: Callable[..., Any], *, xla: bool) -> Callable[..., Any]:
+        return jax.jit(function)
+
+    def _rewrite_graphs(enabled: bool) -> bool:
+        return False
+
+else:
+    raise ImportError(
+        f"psiz runs on Keras's tensorflow or jax back end, not {keras.backend.backend()}. "
+        "Set the environment variable KERAS_BACKEND to one of them."
+    )
+
+
+def on_cpu() -> bool:
+    return device().startswith("CPU")
+
+
+def to_tensors(arrays: Any) -> Any:
+    """Put a nested structure of NumPy arrays on the device."""
+    return keras.tree.map_structure(keras.ops.convert_to_tensor, arrays)
+
+
+@contextmanager
+def without_overhead() -> Iterator[None]:
+    """Pause graph rewriting and garbage collection, either of which can outlast a small fit."""
+    was_collecting, was_rewriting = gc.isenabled(), _rewrite_graphs(False)
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_rewriting:
+            _rewrite_graphs(True)
+        if was_collecting:
+            gc.enable()

@@ -1,0 +1,49 @@
+"""Layers from which a psychological embedding is built: stimuli, kernel and behaviour."""
+
+from psiz.keras.layers.attention import GroupAttention, GroupAttentionVariational, PersonAttention
+from psiz.keras.layers.behavior import Behavior
+from psiz.keras.layers.distance import WeightedMinkowski
+from psiz.keras.layers.kernel import AttentionKernel, Kernel
+from psiz.keras.layers.odd_one_out import OddOneOutBehavior
+from psiz.keras.layers.people import PersonEffect, Sensitivity
+from psiz.keras.layers.rank import RankBehavior
+from psiz.keras.layers.rate import RateBehavior
+from psiz.keras.layers.similarity import (
+    ExponentialSimilarity,
+    HeavyTailedSimilarity,
+    InverseSimilarity,
+    Similarity,
+    StudentsTSimilarity,
+)
+from psiz.keras.layers.sort import SortBehavior
+from psiz.keras.layers.stimuli import Stimuli
+from psiz.keras.layers.variational import (
+    EmbeddingNormalDiag,
+    EmbeddingShared,
+    EmbeddingVariational,
+)
+
+__all__ = [
+    "AttentionKernel",
+    "Behavior",
+    "EmbeddingNormalDiag",
+    "EmbeddingShared",
+    "EmbeddingVariational",
+    "ExponentialSimilarity",
+    "GroupAttention",
+    "GroupAttentionVariational",
+    "HeavyTailedSimilarity",
+    "InverseSimilarity",
+    "Kernel",
+    "OddOneOutBehavior",
+    "PersonAttention",
+    "PersonEffect",
+    "RankBehavior",
+    "RateBehavior",
+    "Sensitivity",
+    "Similarity",
+    "SortBehavior",
+    "Stimuli",
+    "StudentsTSimilarity",
+    "WeightedMinkowski",
+]

@@ -1,0 +1,36 @@
+"""How participants differ."""
+
+from typing import Any
+
+from keras import ops
+
+from psiz.keras.backend import Tensor, register
+from psiz.keras.layers.variational import Effect
+
+
+@register
+class PersonEffect(Effect):
+    """`n_value` numbers for each of `n_person` participants, shrunk to the population.
+
+    Row 0 stands for anyone else. With ``variational=False`` the rows are point estimates.
+    """
+
+    def __init__(
+        self, n_person: int, n_value: int = 1, variational: bool = True, **kwargs: Any
+    ) -> None:
+        super().__init__(n_person + 1, n_value, variational, **kwargs)
+        self.n_person, self.n_value = n_person, n_value
+
+    @staticmethod
+    def row(group: Tensor) -> Tensor:
+        """Each trial's row. Only a Proxy knows people by name, and it adds this fourth column."""
+        return group[:, 3 if group.shape[1] > 3 else 0]
+
+
+@register
+class Sensitivity(PersonEffect):
+    """The power to which each participant raises similarities: 1 is typical and 0 is guessing."""
+
+    def link(self, value: Tensor) -> Tensor:
+        # Linear near 1 and bent at 0, so that a guesser is a few deviations away, not infinitely.
+        return ops.softplus(4.0 + 4.0 * value) / 4.0

@@ -1,0 +1,64 @@
+"""Choosing references by their similarity to a query."""
+
+from itertools import combinations
+
+import numpy as np
+from keras import ops
+
+from psiz.keras.backend import Tensor, gather, register
+from psiz.keras.layers.base import log_sum_exp
+from psiz.keras.layers.behavior import Batch, Behavior, Config
+from psiz.trials import RankObservations
+from psiz.trials.rank import MAX_UNRANKED_SELECT
+
+
+@register
+class RankBehavior(Behavior):
+    """Luce's rule: each choice is one of the references left, in proportion to its similarity.
+
+    The probability of unranked choices is the sum over their orders.
+    """
+
+    observations = RankObservations
+
+    def call(self, log_s: Tensor, n_select: int = 1, is_ranked: bool = True) -> Tensor:
+        """The log probability that the first `n_select` references, on axis 0, are chosen."""
+        if is_ranked:
+            *chosen, others = ops.split(log_s, list(range(1, n_select + 1)), axis=0)
+            rest = log_sum_exp(others)
+            surprises = []
+            for choice in reversed(chosen):
+                surprises.append(ops.softplus(rest - choice))
+                rest = choice + surprises[-1]
+            return -ops.squeeze(sum(surprises[1:], surprises[0]), 0)
+        chosen, others = ops.split(log_s, [n_select], axis=0)
+        return _any_order(chosen, log_sum_exp(others))
+
+    def log_prob(self, log_s: Tensor, config: Config, batch: Batch) -> Tensor:
+        return self.call(log_s, config[1], bool(config[2]))
+
+    def padded_log_prob(self, log_s: Tensor, inputs: Batch) -> Tensor:
+        n_select = ops.sum(ops.cast(inputs["is_select"], "int32"), axis=1)
+        result = self.call(log_s)
+        for count in range(2, inputs["is_select"].shape[1] + 1):
+            value = self.call(log_s, count)
+            if "is_ranked" in inputs and count <= MAX_UNRANKED_SELECT:
+                value = ops.where(inputs["is_ranked"], value, self.call(log_s, count, False))
+            result = ops.where(ops.equal(n_select, count), value, result)
+        return result
+
+
+def _any_order(chosen: Tensor, rest: Tensor) -> Tensor:
+    """Sum over orders by growing the subset of choices still to be made: 2**k terms, not k!."""
+    n_select = chosen.shape[0]
+    smaller: list[tuple[int, ...]] = [()]
+    log_p, log_total = ops.zeros_like(chosen[:1]), ops.expand_dims(rest, 0)
+    for size in range(1, n_select + 1):
+        subsets = list(combinations(range(n_select), size))
+        place = {subset: i for i, subset in enumerate(smaller)}
+        without = np.array([[place[s[:i] + s[i + 1 :]] for s in subsets] for i in range(size)])
+        member = gather(chosen, np.array(subsets).T)
+        log_total = member[0] + ops.softplus(gather(log_total, without[0]) - member[0])
+        log_p = log_sum_exp(member + gather(log_p, without)) - log_total
+        smaller = subsets
+    return log_p[0]

@@ -1,0 +1,129 @@
+"""Rating a pair on an ordered scale."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from psiz.keras.backend import Tensor, gather, register
+from psiz.keras.constraints import GreaterThan
+from psiz.keras.layers.base import Draw
+from psiz.keras.layers.behavior import Batch, Behavior, Config
+from psiz.keras.layers.people import PersonEffect
+from psiz.trials import RateObservations, RatingScale
+
+N_SEGMENT = 10
+OPEN_END = 1e4
+
+
+@register
+class RateBehavior(Behavior):
+    """An ordered logit: log similarity plus logistic noise falls between two cut points.
+
+    The cut points lie on a learned rising line of ten segments, so a five-point scale gets free
+    cut points and a slider a smooth link.
+
+    Parameters
+    ----------
+    scale : psiz.trials.RatingScale, optional
+        By default that of the first ratings seen.
+    offset : PersonEffect, optional
+        How much higher each rater answers.
+    """
+
+    observations = RateObservations
+
+    def __init__(
+        self,
+        scale: Sequence[Any] | None = None,
+        offset: PersonEffect | None = None,
+        fit_gain: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(fit_gain, **kwargs)
+        self._scale = None if scale is None else np.array(scale, object)  # Keras tracks tuples
+        self.offset = offset
+        self.typical = self.add_scalar("typical", None, -2.5, None)  # log similarity
+        self.middle = self.add_scalar("middle", None, 0.0, None)
+        self.rise = self.add_weight(
+            shape=(N_SEGMENT,),
+            name="rise",
+            initializer=keras.initializers.Constant(0.5),
+            constraint=GreaterThan(0.0),
+        )
+
+    @classmethod
+    def for_trials(
+        cls, obs: Any, *, fit_gain: bool, n_person: int, variational: bool
+    ) -> "RateBehavior":
+        offset = PersonEffect(n_person, variational=variational) if n_person else None
+        return cls(obs.rating_scale, offset, fit_gain)
+
+    @property
+    def scale(self) -> tuple[Any, ...] | None:
+        return None if self._scale is None else tuple(self._scale)
+
+    @property
+    def rating_scale(self) -> RatingScale:
+        if self.scale is None:
+            raise ValueError(
+                "This RateBehavior has seen no ratings yet. Give it a scale, such as "
+                "RateBehavior(psiz.trials.RatingScale(1, 5, n_level=5))."
+            )
+        return RatingScale(*self.scale)
+
+    def mismatch(self, obs: RateObservations) -> float:
+        own, other = self.rating_scale, obs.rating_scale
+        if own.higher_means != other.higher_means:
+            return np.inf
+        outside = max(own.low - other.low, 0) + max(other.high - own.high, 0)
+        inside = max(other.low - own.low, 0) + max(own.high - other.high, 0)
+        return (100 * outside + inside) / (own.high - own.low)
+
+    def adapt(self, inputs: Mapping[str, np.ndarray]) -> None:
+        if self._scale is None and "rating_scale" in inputs:
+            self._scale = np.array(RatingScale.from_numbers(inputs["rating_scale"][0]), object)
+
+    def conform(self, obs: RateObservations) -> RateObservations:
+        if self._scale is None:
+            self._scale = np.array(obs.rating_scale, object)
+        return obs.on_scale(self.rating_scale)
+
+    def perceive(
+        self, log_s: Tensor, sensitivity: Tensor = None, person: Tensor = None, draw: Draw = None
+    ) -> Tensor:
+        # A rater who guesses should drift to a typical answer, not to the top of the scale.
+        strength = super().perceive(log_s - self.typical.value, sensitivity)
+        if self.offset is None or person is None:
+            return strength
+        return strength + gather(ops.reshape(self.offset.table(draw), (-1,)), person)
+
+    def call(self, strength: Tensor, level: Tensor) -> Tensor:
+        """The log probability of each `level`, counted from the least alike."""
+        cuts = ops.concatenate([ops.full((1,), -OPEN_END), self.cuts(), ops.full((1,), OPEN_END)])
+        log_gap = ops.log(-ops.expm1(cuts[:-1] - cuts[1:] - 1e-7))
+        above = ops.softplus(gather(cuts[:-1], level) - strength)
+        below = ops.softplus(strength - gather(cuts[1:], level))
+        return gather(log_gap, level) - above - below
+
+    def cuts(self) -> Tensor:
+        """The (n_level - 1,) rising boundaries between levels."""
+        n_cut = self.rating_scale.n_level - 1
+        place = np.linspace(0, N_SEGMENT, n_cut) if n_cut > 1 else np.array([N_SEGMENT / 2])
+        segment = np.arange(N_SEGMENT)
+        climbed = np.clip(place[:, None] - segment, 0, 1) - (segment < N_SEGMENT // 2)
+        return self.middle.value + ops.sum(self.rise.value * climbed.astype("float32"), axis=1)
+
+    def log_prob(self, log_s: Tensor, config: Config, batch: Batch) -> Tensor:
+        return self.call(ops.squeeze(log_s, 0), batch["level"]) - self.rating_scale.log_width
+
+    def padded_log_prob(self, log_s: Tensor, inputs: Batch) -> Tensor:
+        level = self.rating_scale.level(inputs["rating"], ops)
+        return self.log_prob(log_s, (2,), {"level": ops.cast(level, "int32")})
+
+    def expected_answer(self, log_s: Tensor) -> Tensor:
+        values = self.rating_scale.values
+        n_above = ops.sum(ops.sigmoid(log_s - ops.expand_dims(self.cuts(), 1)), axis=0)
+        return float(values[0]) + float(values[1] - values[0]) * n_above

@@ -1,0 +1,153 @@
+"""A model as plain data: a JSON description and named arrays."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import keras
+import numpy as np
+
+Values = dict[str, np.ndarray]
+
+# What a description may name besides registered classes. None of these runs or reads anything.
+_KERAS_MODULES = {"keras.initializers", "keras.regularizers", "keras.constraints"}
+_KERAS_CLASSES = {"Embedding", "Dense", "Activation", "DTypePolicy"}
+_PLAIN_DATA = {"__tuple__", "__numpy__", "__tensor__"}
+
+
+def named_layers(layer: keras.layers.Layer, path: str = "") -> dict[str, keras.layers.Layer]:
+    """Every layer, once, by its path of attributes. Unlike Keras's names these never change."""
+    found = {id(layer): (path, layer)}
+    for name, value in sorted(vars(layer).items()):
+        if name in ("_layers", "_self_tracked_trackables") or name.startswith("_self_"):
+            continue
+        items = value.items() if isinstance(value, dict) else [(None, value)]
+        for key, item in enumerate(value) if isinstance(value, list | tuple) else items:
+            if isinstance(item, keras.layers.Layer):
+                place = f"{path}{name}/" if key is None else f"{path}{name}/{key}/"
+                for inner_path, inner in named_layers(item, place).items():
+                    found.setdefault(id(inner), (inner_path, inner))
+    return dict(found.values())
+
+
+def named_weights(model: keras.layers.Layer) -> dict[str, keras.Variable]:
+    """Every weight by a lasting name, such as "kernel/similarity/tau"."""
+    weights: dict[str, keras.Variable] = {}
+    claimed: set[int] = set()
+    for path, layer in reversed(named_layers(model).items()):  # inner layers claim theirs first
+        for index, weight in enumerate(layer.weights):
+            if id(weight) not in claimed:
+                is_named = (
+                    not weight.name.startswith("variable") and path + weight.name not in weights
+                )
+                weights[path + (weight.name if is_named else f"weight_{index}")] = weight
+                claimed.add(id(weight))
+    return dict(sorted(weights.items()))
+
+
+def name_of(model: keras.layers.Layer, weight: keras.Variable) -> str:
+    return next(name for name, other in named_weights(model).items() if other is weight)
+
+
+def get_values(model: keras.layers.Layer) -> Values:
+    return {name: np.array(weight.numpy()) for name, weight in named_weights(model).items()}
+
+
+def set_values(model: keras.layers.Layer, values: Mapping[str, np.ndarray]) -> None:
+    for name, weight in named_weights(model).items():
+        weight.assign(values[name])
+
+
+def describe(model: keras.Model) -> str:
+    """The model's structure as JSON, without its weights."""
+    description = keras.saving.serialize_keras_object(model)
+    description.pop("compile_config", None)
+    frozen = [name for name, weight in named_weights(model).items() if not weight.trainable]
+    return json.dumps({"model": description, "frozen": frozen})
+
+
+def own_classes(model: keras.Model) -> dict[str, Any]:
+    """The user's own layers, constraints, regularizers and initializers in a model, by name."""
+    parts: list[Any] = list(named_layers(model).values())
+    for weight in model.weights:
+        parts += [weight.constraint, weight.regularizer]
+    parts += [
+        value
+        for layer in named_layers(model).values()
+        for value in vars(layer).values()
+        if isinstance(value, keras.initializers.Initializer)
+    ]
+    classes = [part if hasattr(part, "__name__") else type(part) for part in parts if part]
+    return {
+        cls.__name__: cls
+        for cls in classes
+        if cls.__module__.split(".")[0] not in ("psiz", "keras")
+    }
+
+
+def take_apart(model: keras.Model) -> tuple[str, Values, dict[str, Any]]:
+    """The arguments of `rebuild` that copy a model."""
+    return describe(model), get_values(model), own_classes(model)
+
+
+def rebuild(
+    description: str, values: Mapping[str, np.ndarray], custom_objects: Mapping[str, Any]
+) -> Any:
+    """Invert `take_apart`. It imports nothing, and makes only classes that are known already."""
+    parsed = json.loads(description)
+    known = {**keras.saving.get_custom_objects(), **custom_objects}
+    for entry in _entries(parsed["model"]):
+        _check_entry(entry, known)
+    with keras.saving.custom_object_scope(dict(custom_objects)):
+        model = keras.saving.deserialize_keras_object(parsed["model"], safe_mode=True)
+    set_values(model, values)
+    for name, weight in named_weights(model).items():
+        weight.trainable = name not in parsed["frozen"]
+    return model
+
+
+def signature(model: keras.Model) -> Any:
+    """Equal for two models that compute the same function of their weights."""
+    if own_classes(model):
+        structure: Any = id(model)  # a user's layer may hold more than its config shows
+    else:
+        structure = tuple(
+            (path, type(layer), *_plain_settings(layer))
+            for path, layer in named_layers(model).items()
+        )
+    return structure, tuple(
+        (name, tuple(w.shape), w.trainable, _settings(w.constraint), _settings(w.regularizer))
+        for name, w in named_weights(model).items()
+    )
+
+
+def _plain_settings(layer: keras.layers.Layer) -> list[Any]:
+    names = ["mask_zero", "n_group", "group_level", "kl_weight", "variational", "scale"]
+    return [getattr(layer, name, None) for name in names]
+
+
+def _settings(part: Any) -> Any:
+    return part and (type(part), repr(vars(part)))
+
+
+def _entries(node: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(node, dict) and "class_name" in node:
+        yield node
+    if isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _entries(child)
+
+
+def _check_entry(entry: dict[str, Any], known: Mapping[str, Any]) -> None:
+    name, module = entry["class_name"], entry.get("module")
+    if name == "function":
+        name = entry["config"]
+    if entry.get("registered_name") in known or name in known:
+        entry["module"] = None  # so that Keras has nothing to import
+    elif name not in _PLAIN_DATA and not (
+        module in _KERAS_MODULES or (module in ("keras", "keras.layers") and name in _KERAS_CLASSES)
+    ):
+        raise ValueError(
+            f"The model uses {name!r}, which is not part of psiz, and loading runs no code from "
+            f"the file. If it is yours, pass custom_objects={{{name!r}: {name}}}."
+        )

@@ -20,6 +20,8 @@ import psiz
 # One a line, in the order that --help shows them.
 COMMANDS: list[str] = [
     "evaluate",
+    "prefer",
+    "gaze",
 ]
 
 

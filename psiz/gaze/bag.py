@@ -34,6 +34,7 @@ class Bag:
     text: np.ndarray
     n_outside: np.ndarray  # each trial's fixations that fell in no box
     table: Table  # a row per trial
+    n_unrecorded: int = 0  # listed trials that are left out, as they have no fixations at all
 
     def __len__(self) -> int:
         return len(self.participant)
@@ -96,7 +97,7 @@ class Bag:
             f"{len(self):,} trials by {len(pd.unique(self.participant)):,} participants; "
             f"{len(self.vocabulary):,} words in {n_text:,} text{'s' * (n_text != 1)}; "
             f"{self.counts.sum():,.0f} fixations on words and {self.n_outside.sum():,} elsewhere."
-        )
+        ) + f" Left out {self.n_unrecorded:,} trials with no fixations." * bool(self.n_unrecorded)
 
     def __repr__(self) -> str:
         return self.summary()

@@ -85,7 +85,8 @@ def read(
         return sparse.csr_array((values[hit], places), shape=(len(table), len(vocabulary)))
 
     dwell = None
-    if name := (looks.require if "duration" in (columns or {}) else looks.find)(*names["duration"]):
+    if "duration" in (columns or {}) or looks.find(*names["duration"]):
+        name = looks.require(*names["duration"])
         durations = looks.numbers(name, missing=np.nan)
         looks.check(name, (durations >= 0) | ~hit, "is not a duration of 0 or more")
         dwell = total(durations)
@@ -98,6 +99,7 @@ def read(
         text=vocabulary["text"].to_numpy(object)[word_of_box[first_box]],
         n_outside=np.bincount(trial_of[~hit], minlength=len(table)),
         table=table,
+        n_unrecorded=0 if listed is None else len(listed) - len(set(table.lines.tolist())),
     )
     return bag.subset(np.arange(len(bag)))  # drops the texts that nobody read
 
@@ -123,7 +125,7 @@ def _trials(
     seen.data = {
         name: seen.data[name]
         for name, values in looks.data.items()
-        if name not in measures and _is_constant(values, first[trial_of])
+        if name in own.values() or (name not in measures and _is_constant(values, first[trial_of]))
     }
     if listed is None:
         return trial_of, seen
@@ -133,14 +135,12 @@ def _trials(
         raise ReadError(f"{listed.name} needs a column {checks.listing(own.values())}.")
     of_listed, of_seen = _match(listed, seen, shared, f"is not in {listed.name}")
     listed.check(shared[-1][0], ~pd.Index(of_listed).duplicated(), "is listed twice")
-    if len(shared) == len(own):  # a listed trial without fixations keeps its row, of zeros
-        table, place = listed, np.full(len(listed), -1)
-        place[of_seen] = np.arange(len(seen))
-        if (place < 0).any():
-            return of_seen[trial_of], table
-        trial_of, seen = of_seen[trial_of], seen.take(place)
-    else:
-        table = listed.take(of_seen)
+    order = np.argsort(of_seen, kind="stable")  # the trials come in the order of their own table
+    table, seen, trial_of = (
+        listed.take(of_seen[order]),
+        seen.take(order),
+        np.argsort(order)[trial_of],
+    )
     table.data |= {name: values for name, values in seen.data.items() if not table.find(name)}
     return trial_of, table
 

@@ -28,7 +28,12 @@ def page(result: Result) -> Page:
         outcome.table(result.by_control(name), f"What {name} says, without gaze.", index=True)
 
     ax = style.new_axes((6.4, 2.6))
-    ax.hist(result.permutation.shuffled, bins=20, color=style.MUTED, label="shuffled labels")
+    ax.hist(
+        result.permutation.shuffled,
+        bins=min(15, 1 + len(set(result.permutation.shuffled)) // 2),
+        color=style.MUTED,
+        label="shuffled labels",
+    )
     ax.axvline(result.permutation.observed, color=style.PALETTE[0], lw=2, label="real labels")
     ax.set(xlabel="Absolute error" if result.is_rating else "Accuracy", ylabel="Shuffles")
     ax.figure.legend(loc="outside upper center", ncols=2, frameon=False)

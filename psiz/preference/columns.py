@@ -1,6 +1,7 @@
 """Tell what the columns of a table of objects are: ids, numbers or categories."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from typing import Any
 
@@ -16,6 +17,11 @@ PERSON_NAMES = tuple(
     name + suffix
     for name in ("person", "participant", "subject", "respondent", "resp", "rater", "user", "agent")
     for suffix in ("", " id")
+)
+# "$5" and "1.5 kg" are meant as numbers, and must not pass for categories. "64GB" may.
+_QUANTITY = re.compile(
+    r"[-+\u2212$\u20ac\u00a3\u00a5 ]*[\d.,' ]*\d[.,]?([eE][-+]?\d+)? ?[%$\u20ac\u00a3]?"
+    r"|-?\d+[.,]\d+ ?[^\W\d]{1,4}"
 )
 
 
@@ -90,7 +96,7 @@ def feature_values(table: Table, column: str, nominal: bool) -> Any:
 def find_features(name: str, wanted: Any, names: Collection[str], table: Table) -> list[str]:
     """The features that an option lists, whatever their case."""
     by_key = {cells.key(each): each for each in names}
-    given = checks.labels(name, wanted)
+    given: list[str] = list(checks.labels(name, wanted))
     found = [each if each in names else by_key.get(cells.key(each), each) for each in given]
     if unknown := [each for each in found if each not in names]:
         raise ReadError(
@@ -113,16 +119,20 @@ def rows_named(table: Table, column: str, ids: pd.Index, problem: str) -> np.nda
 
 
 def _categories(table: Table, column: str) -> pd.Categorical:
+    """Words that differ only in case take their commonest spelling. Single letters do not."""
     codes, texts = table.codes(column)
-    return pd.Categorical.from_codes(codes, pd.Index(texts, object))
+    folded = [unicodedata.normalize("NFKC", t).casefold() if len(t) > 1 else t for t in texts]
+    by_count = np.argsort(-np.bincount(codes), kind="stable")
+    spelling = {folded[code]: texts[code] for code in by_count[::-1]}
+    merged, names = pd.factorize(np.array([spelling[text] for text in folded], object))
+    return pd.Categorical.from_codes(merged[codes], pd.Index(names, object))
 
 
 def _share_of_numbers(table: Table, column: str) -> float:
     """Among the first cells that are not missing."""
     head = table.take(np.arange(min(len(table), 200)))
     texts = head.text(column)[~head.is_missing(column)]
-    is_number = [re.fullmatch(r"[-+\u2212]?[\d.,' ]*\d[.,]?([eE][-+]?\d+)?", t) for t in texts]
-    return float(np.mean([*map(bool, is_number)])) if len(texts) else 0.0
+    return float(np.mean([bool(_QUANTITY.fullmatch(t)) for t in texts])) if len(texts) else 0.0
 
 
 def _starts_with_data(bare: Table) -> bool:
@@ -131,7 +141,13 @@ def _starts_with_data(bare: Table) -> bool:
     numeric = [column for column in bare.columns if _share_of_numbers(bare, column) >= 0.5]
     is_named = cells.key(top["1"]) in map(cells.key, ID_NAMES) or top["1"] == ""
     fits = [cells.is_number(top[c]) or top[c].lower() in cells.MISSING for c in numeric]
-    return any(cells.is_number(top[column]) for column in numeric) and all(fits) and not is_named
+    n_number = sum(cells.is_number(top[column]) for column in numeric)
+    if is_named or not n_number:
+        return False
+    if not all(fits) and 2 * n_number >= len(numeric):
+        question = f"{bare.where(0)} mixes numbers and text above numbers. Is it a header?"
+        raise AmbiguityError(question, "header", [True, False])
+    return all(fits)
 
 
 def _counts_up(names: list[str]) -> bool:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from psiz import checks
 from psiz.preference.features import (
+    coordinates,
     distinct_rows,
     feature_table,
     is_embedding,
@@ -54,9 +55,11 @@ class Preferences:
 
         Pairs hold row numbers, or ids as text. `person` says who judged each pair.
         """
-        table = feature_table(features)
         given = np.asarray(pairs)
-        if given.size and isinstance(given.flat[0], str):
+        has_ids = bool(given.size) and isinstance(given.flat[0], str)
+        is_joined = has_ids and is_embedding(features)
+        table = feature_table(coordinates(features).dropna() if is_joined else features)
+        if has_ids:
             given = rows_of(given, table.index, "pairs")
         elif _has_other_numbers_as_ids(table.index):
             raise ValueError(
@@ -84,7 +87,8 @@ class Preferences:
         One object beats another if rated more than `margin` above it by the same `person` and,
         with `memory`, at most that far away in `position` (by default, the person's row order).
         """
-        table = feature_table(features)
+        is_joined = is_embedding(features) and isinstance(ratings, pd.Series)
+        table = feature_table(coordinates(features).dropna() if is_joined else features)
         if isinstance(ratings, pd.Series) and not isinstance(features, np.ndarray | list):
             labels = checks.labels("ratings", ratings.index, unique=False)
             if not np.array_equal(labels, table.index):
@@ -183,7 +187,7 @@ class Preferences:
         return 0 if self.person is None else len(pd.unique(self.person))
 
     def pairs(self, most: int = 1_000_000, *, seed: int | None = 0) -> np.ndarray:
-        """(n_pair, 2) rows of `features`, the preferred first; a random `most` if there are more."""
+        """(n_pair, 2) rows of `features`, the preferred first. Past `most`, a random sample."""
         return self.pair_set.take(most, seed)
 
     def columns(self) -> pd.DataFrame:

@@ -127,7 +127,8 @@ def _trainer(n_input: int, layers: tuple[tuple[int, str], ...], loss: str) -> An
         return ops.mean(ops.relu(1 - lead) if loss == "hinge" else ops.softplus(-lead))
 
     # Keras's own optimizers cannot run statelessly on TensorFlow.
-    def adam(weight: Any, mean: Any, square: Any, gradient: Any, rate: Any) -> list[Any]:
+    def adam(state: Any, gradient: Any, rate: Any) -> list[Any]:
+        weight, mean, square = state
         mean += (1 - BETA_1) * (gradient - mean)
         square += (1 - BETA_2) * (gradient * gradient - square)
         return [weight - rate * mean / (ops.sqrt(square) + EPSILON), mean, square]
@@ -140,7 +141,7 @@ def _trainer(n_input: int, layers: tuple[tuple[int, str], ...], loss: str) -> An
                 state, total = carried
                 weights, batch = [each[0] for each in state], batches[step]
                 changes = zip(state, ops.grad(error)(weights, batch), strict=True)
-                state = [adam(*each, gradient, rates[step]) for each, gradient in changes]
+                state = [adam(each, gradient, rates[step]) for each, gradient in changes]
                 return [state, total + error(weights, batch)]
 
             state, total = ops.fori_loop(0, count, update, [start, ops.zeros(())])

@@ -164,6 +164,7 @@ def _run(pipeline: Pipeline, job: tuple[int, Preferences, Preferences | None]) -
         model=model,
         n_train_pair=train.n_pair,
         n_test_pair=test.n_pair if test else 0,
+        n_test_object=len(test.objects) if test else 0,
         train_accuracy=accuracy_of(model, train),
         test_accuracy=accuracy_of(model, test) if test else np.nan,
         importance=importance_of(model, test or train, pipeline.seed),

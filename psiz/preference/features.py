@@ -17,10 +17,15 @@ def is_embedding(source: Any) -> bool:
     return hasattr(type(source), "to_frame") and not isinstance(source, pd.Series)
 
 
+def coordinates(embedding: Any) -> pd.DataFrame:
+    """An embedding's points by label. A stimulus that was in no trial has NaN."""
+    return embedding.to_frame().set_index("label").filter(regex=r"^dim_\d+$")
+
+
 def feature_table(source: Any) -> pd.DataFrame:
     """Columns of floats or of text, with text ids, from a DataFrame, array or embedding."""
     if is_embedding(source):
-        source = source.to_frame().set_index("label").filter(regex=r"^dim_\d+$")
+        source = coordinates(source)
     if not isinstance(source, pd.DataFrame):
         source = pd.DataFrame(as_matrix(source)).add_prefix("F")
     if source.empty:
@@ -51,7 +56,7 @@ def distinct_rows(table: pd.DataFrame) -> np.ndarray:
     return pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
 
 
-def _column(name: str, values: pd.Series) -> np.ndarray:
+def _column(name: str, values: pd.Series) -> np.ndarray | pd.Categorical:
     values = values.infer_objects()
     if pd.api.types.is_numeric_dtype(values):
         numbers = values.to_numpy(float, na_value=np.nan)

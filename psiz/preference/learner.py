@@ -23,7 +23,7 @@ class Learner(BaseEstimator):
         objects, local = compact(rows)
         self._learn(matrix[objects], local, rows)
         self.n_features_in_ = matrix.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if isinstance(features, pd.DataFrame):
             self.feature_names_in_ = checks.labels("features' columns", features.columns)
         return self

@@ -160,5 +160,5 @@ def _unpack(saved: dict[str, Any], group: str, arrays: dict[str, Any]) -> Any:
     for name, length in saved["fitted"].items():
         key = f"{group}/{name}"
         value = arrays[key] if length is None else [arrays[f"{key}/{i}"] for i in range(length)]
-        vars(estimator)[name] = value
+        estimator.__dict__[name] = value
     return estimator

@@ -78,8 +78,8 @@ class Preprocessor:
         matrix = np.empty((len(table), len(self.read_owners)))
         place = 0
         for name, levels in self.categories.items():
-            for level in levels or [None]:
-                matrix[:, place] = table[name] if level is None else table[name] == level
+            for level in levels or [name]:
+                matrix[:, place] = table[name] == level if levels else table[name]
                 place += 1
         return matrix
 

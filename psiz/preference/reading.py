@@ -10,7 +10,13 @@ import pandas as pd
 from psiz import checks
 from psiz.preference import columns
 from psiz.preference.data import Preferences
-from psiz.preference.features import distinct_rows, feature_table, is_embedding, is_nominal
+from psiz.preference.features import (
+    coordinates,
+    distinct_rows,
+    feature_table,
+    is_embedding,
+    is_nominal,
+)
 from psiz.readers import cells
 from psiz.readers.table import AmbiguityError, ReadError, Table, read_table
 
@@ -81,7 +87,7 @@ def read(
     if is_embedding(objects):
         if pairs is None:
             raise ValueError("An embedding needs pairs; for ratings, pass it as embedding=.")
-        objects, ids = feature_table(objects).reset_index(), True
+        objects, ids = feature_table(coordinates(objects).dropna()).reset_index(), True
     table = columns.open_objects(objects, header, sheet=sheet, **text_options)
     roles = {} if pairs is not None else _roles(table, rating, choice, choice_set, person)
     if "rating" not in roles and (margin or memory is not None or rating is not None):
@@ -209,7 +215,7 @@ def _coordinates(
         table.check(roles["id"], ~index.duplicated(), "is the id of an earlier object too")
     if embedding is None:
         return pd.DataFrame(index=index)
-    points = feature_table(embedding)
+    points = feature_table(coordinates(embedding).dropna())
     rows = columns.rows_named(table, roles["id"], points.index, "is not in the embedding")
     return points.iloc[rows].set_axis(index)
 
@@ -256,6 +262,8 @@ def _with_ratings(
         position = pd.Series(position).groupby(people).cumcount().to_numpy()
     elif memory is not None and "id" in roles and all(map(str.isdecimal, features.index)):
         position = table.numbers(roles["id"])
+    if _is_total(features.index[-1], ratings):
+        raise ReadError(f"{table.where(len(table) - 1)} sums up the other rows; remove it.")
     rated = ~np.isnan(ratings)
     if not rated.any():
         raise ReadError(f"{table.name} has no rating in column {roles['rating']!r}.")
@@ -271,6 +279,12 @@ def _with_ratings(
         first = table.where(int(np.argmin(rated)))
         data.notes.append(f"Left out {(~rated).sum():,} rows with no rating, the first at {first}.")
     return data
+
+
+def _is_total(name: str, ratings: np.ndarray) -> bool:
+    total = np.nansum(ratings[:-1])
+    is_summary = np.isclose(ratings[-1], [total, total / max(1, len(ratings) - 1)], rtol=0.01)
+    return cells.key(name) in ("total", "sum", "mean", "average") and bool(is_summary.any())
 
 
 def _check_one_choice(

@@ -62,7 +62,7 @@ def page(result: "Result") -> "Page":
     }
     outcome.key_figures({name: value for name, value in figures.items() if np.isfinite(value)})
     outcome.note(f"{result.split[0].upper()}{result.split[1:]}.")
-    outcome.bullets(result.summary().splitlines())
+    outcome.bullets(result.summary().splitlines()[2 if result.tested else 1 :])
     outcome.paragraph(
         "Accuracy is the share of pairs put in the right order; a tie is half right. The baseline "
         "is what features unrelated to the preferences score."

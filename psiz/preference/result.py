@@ -43,6 +43,7 @@ class Fold:
     model: Model
     n_train_pair: int
     n_test_pair: int
+    n_test_object: int
     train_accuracy: float
     test_accuracy: float
     importance: pd.Series
@@ -159,7 +160,9 @@ class Result:
             lines.append(f"Skipped {n_skipped} folds that had no pairs to train or to test on.")
         top = self.importance.head(5).query("importance > 0")
         if self.tested and not self.beats_baseline:
-            lines.append("That is within the spread of the baseline: no feature clearly mattered.")
+            lines.append(
+                "That is not clearly above the baseline, so no feature is known to matter."
+            )
         elif len(top):
             shown = ", ".join(f"{row.feature} {row.importance:.3f}" for row in top.itertuples())
             lines.append(f"Accuracy lost by shuffling a feature: {shown}.")
@@ -172,8 +175,11 @@ class Result:
         """Whether p <= 0.05 or, without a test, the lead is more than two standard errors."""
         if len(self.null_accuracies) >= 19:
             return self.p_value <= 0.05
-        of_pairs = 0.5 / np.sqrt(max(1, sum(fold.n_test_pair for fold in self.tested)))
-        error = np.fmax(of_pairs, self.test_sd / np.sqrt(len(self.fits)))
+        # Pairs that share objects are not independent, and a few folds give a poor SD.
+        n_unit = sum(fold.n_test_pair for fold in self.tested)
+        if self.pipeline.split == "object":
+            n_unit = min(n_unit, sum(fold.n_test_object for fold in self.tested))
+        error = np.fmax(0.5 / np.sqrt(max(1, n_unit)), self.test_sd / np.sqrt(len(self.fits)))
         return bool(self.test_accuracy - self.baseline > 2 * error)
 
     def __repr__(self) -> str:

@@ -1,10 +1,13 @@
 """RankSVM, solved over objects so that no pairs-by-pairs matrix is ever built."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import linalg, optimize, sparse
 from sklearn.utils.validation import check_is_fitted
+from threadpoolctl import ThreadpoolController
 
 from psiz import checks, progress
 from psiz.preference.learner import Learner, positive
@@ -15,6 +18,9 @@ MAX_BASIS_CELLS = 40_000_000
 CHUNK_CELLS = 2_000_000
 ROUNDING = 0.5  # width of the hinge's rounded corner, which lets a quasi-Newton method converge
 MAX_ITERATIONS = 1000
+FEW_OBJECTS = 2000
+
+_THREADS = ThreadpoolController()
 
 
 class RankSVM(Learner):
@@ -84,12 +90,15 @@ class RankSVM(Learner):
         cost = usual_cost if self.C is None else positive("C", self.C)
         gamma = 1 / features.shape[1] if self.gamma is None else positive("gamma", self.gamma)
         self.C_, self.gamma_ = cost, gamma
-        if self.kernel == "linear":
-            self.coef_, alpha = _solve(features - features.mean(axis=0), pairs, cost)
-        else:
-            basis, factor = self._basis(features)
-            weights, alpha = _solve(basis, pairs, cost)
-            self.coef_ = linalg.solve_triangular(factor, weights, check_finite=False)
+        is_small = len(features) <= FEW_OBJECTS
+        # NumPy and SciPy each bring a pool of BLAS threads, which compete over small products.
+        with _THREADS.limit(limits=1, user_api="blas") if is_small else nullcontext():
+            if self.kernel == "linear":
+                self.coef_, alpha = _solve(features - features.mean(axis=0), pairs, cost)
+            else:
+                basis, factor = self._basis(features)
+                weights, alpha = _solve(basis, pairs, cost)
+                self.coef_ = linalg.solve_triangular(factor, weights, check_finite=False)
         self.support_, self.alpha_ = given_pairs[alpha > 0], alpha[alpha > 0]
 
     def _basis(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

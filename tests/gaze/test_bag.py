@@ -25,11 +25,12 @@ def read(tmp_path):
 
 def test_counts_dwell_and_tfidf_share_one_vocabulary_with_zeros(read):
     bag = read(LOOKS, BOXES, "Participant,score|bob,1|cy,2|ann,3")
-    assert list(bag.participant) == ["bob", "cy", "ann"] and list(bag.n_outside) == [0, 0, 1]
+    assert list(bag.participant) == ["bob", "ann"] and list(bag.n_outside) == [0, 1]
+    assert "Left out 1 trials with no fixations" in str(bag)
     assert list(bag.vocabulary["word"]) == ["the", "cat", "the"]
-    assert bag.matrix().toarray().tolist() == [[0, 1, 0], [0, 0, 0], [1, 0, 2]]
-    assert list(bag.to_frame("dwell")["weight"]) == [0, 80, 0, 0, 0, 0, 100, 0, 250]
-    np.testing.assert_allclose(bag.matrix("tfidf").toarray()[2], np.array([1, 0, 2]) / 5**0.5)
+    assert bag.matrix().toarray().tolist() == [[0, 1, 0], [1, 0, 2]]
+    assert list(bag.to_frame("dwell")["weight"]) == [0, 80, 0, 100, 0, 250]
+    np.testing.assert_allclose(bag.matrix("tfidf").toarray()[1], np.array([1, 0, 2]) / 5**0.5)
 
 
 def test_each_text_has_its_own_words_and_each_layout_its_own_boxes(read):
@@ -46,10 +47,10 @@ def test_each_text_has_its_own_words_and_each_layout_its_own_boxes(read):
 
 
 def test_a_table_of_participants_serves_all_their_trials(read):
-    looks = "reader,trial,GX,y|a,1,5,5|a,2,15,5|b,1,25,5"
+    looks = "reader,trial,GX,y|a,1,5,5|a ,1,99,5|a,2,15,5|b,1,25,5"
     bag = read(looks, BOXES, "participant,group|b,new|a,old", columns={"x": "GX"})
-    assert list(bag.trials["group"]) == ["old", "old", "new"]
-    np.testing.assert_array_equal(bag.matrix().toarray(), np.eye(3))
+    assert list(bag.trials["group"]) == ["new", "old", "old"]
+    np.testing.assert_array_equal(bag.matrix().toarray(), np.eye(3)[[2, 0, 1]])
 
 
 def test_row_numbers_in_the_files_are_not_taken_for_layouts(tmp_path):

@@ -30,10 +30,11 @@ def test_a_planted_rating_is_found(bag, weighting):
 
 @pytest.mark.parametrize("kind", ["class", "rating"])
 def test_the_forest_finds_it_too(bag, kind, monkeypatch):
-    monkeypatch.setattr(learners, "N_TREE", 12)
+    monkeypatch.setattr(learners, "N_TREE", 25)
+    bag = bag.subset(~bag.trials["knowledge"].isin(["2", "3"]))
     knows = bag.trials["knowledge"].astype(int) > 2
     result = gaze.predict(bag, knows.astype(int), model="forest", kind=kind, **QUICK)
-    assert result.accuracy > 0.7 and result.p_value == 0.05
+    assert result.accuracy > 0.8 and result.p_value == 0.05
 
 
 def test_shuffled_labels_are_not_found(bag):
@@ -62,14 +63,15 @@ def test_leaving_one_out_pushes_the_baseline_of_balanced_classes_below_chance(ba
 
 
 def test_gaze_that_only_reveals_the_condition_is_no_evidence():
-    fixations, boxes, trials = gaze.simulate(36, effect=3)
+    fixations, boxes, trials = gaze.simulate(72, effect=3)
     condition = trials["knowledge"] > 2
     trials = trials.assign(condition=condition, correct=condition ^ (trials.index % 9 == 0))
-    bag = gaze.read(fixations, boxes, trials)
+    bag = gaze.read(fixations, boxes, trials).subset(~trials["knowledge"].isin([2, 3]))
     assert gaze.predict(bag, "correct", controls=[], **QUICK).p_value == 0.05
     result = gaze.predict(bag, "correct", **QUICK)
     assert result.p_value > 0.05 and result.verdict.startswith("No evidence")
-    assert result.scores["accuracy"]["condition alone"] == pytest.approx(32 / 36)
+    agreement = (bag.trials["condition"] == bag.trials["correct"]).mean()
+    assert result.scores["accuracy"]["condition alone"] == pytest.approx(agreement)
 
 
 def test_shuffles_keep_what_is_not_gaze():

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import psiz
 from psiz import preference, progress
 from psiz.preference import Preferences, RankSVM, experiment, splits
 
@@ -29,15 +30,16 @@ def test_selection_finds_the_features_that_matter():
 
 @pytest.mark.parametrize("binary", [False, True])
 def test_unrelated_features_score_chance_with_selection_on(binary, judge):
-    scores = []
-    for seed in range(8):
+    results = []
+    for seed in range(20):
         rng = np.random.default_rng(seed)
-        features = rng.normal(size=(80, 8))
-        pairs = judge(rng.normal(size=80), 1000, seed=seed)
+        features = rng.normal(size=(80, 6))
+        pairs = judge(rng.normal(size=80), 600, seed=seed)
         features = features > 0 if binary else features
         settings = {"learner": "linear", "select_features": True, "n_fold": 3}
-        scores.append(experiment(features, pairs, **settings).test_accuracy)
-    assert np.mean(scores) == pytest.approx(0.5, abs=0.04)
+        results.append(experiment(features, pairs, **settings))
+    assert np.mean([each.test_accuracy for each in results]) == pytest.approx(0.5, abs=0.035)
+    assert sum(each.beats_baseline for each in results) <= 2
 
 
 def test_a_split_by_pair_rewards_memory_and_says_so(judge):
@@ -151,6 +153,20 @@ def test_an_embedding_is_joined_by_label(embedding, judge):
         assert np.corrcoef(result.model.predict(embedding), embedding.z[:, 1])[0, 1] > 0.99
     with pytest.raises(ValueError, match="unknown ids: 'dodo'"):
         experiment(embedding, [["bird 1", "dodo"]])
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::psiz.FitWarning")
+def test_a_fitted_embedding_gives_the_features():
+    rng = np.random.default_rng(0)
+    place, shown = rng.normal(size=20), np.argsort(rng.random((1500, 20)))[:, :3]
+    is_far = np.abs(place[shown[:, 1]] - place[shown[:, 0]]) > np.abs(
+        place[shown[:, 2]] - place[shown[:, 0]]
+    )
+    shown[is_far] = shown[is_far][:, [0, 2, 1]]
+    emb = psiz.fit(psiz.trials.RankObservations(shown), n_stimuli=21, n_dim=2, method="map")
+    ratings = pd.Series(place, emb.labels[:20])[::-1]  # the last stimulus was in no trial
+    assert experiment(Preferences.from_ratings(emb, ratings), learner="linear").test_accuracy > 0.9
 
 
 def test_numbers_that_could_be_rows_or_ids_are_refused():

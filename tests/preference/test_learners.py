@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
+from sklearn.decomposition import PCA
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 
 from psiz.preference import Autoencoder, Backpropagation, RankNet, RankSVM, dense
@@ -107,7 +109,7 @@ def test_training_matches_adam_in_numpy(kind, judge):
     gaps, mean, square = X[pairs[:, 0]] - X[pairs[:, 1]], 0, 0
     for step in range(1, 51):
         lead = gaps @ weights
-        gradient = -(1 / (1 + np.exp(lead)) if kind is RankNet else lead < 1) @ gaps / 32
+        gradient = (1 / (1 + np.exp(lead)) if kind is RankNet else lead < 1) @ gaps / -32
         mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
         weights -= 0.01 * mean / (1 - 0.9**step) / np.sqrt(square / (1 - 0.999**step))
     network = kind((), epochs=50, **settings).fit(X, pairs)
@@ -137,11 +139,17 @@ def test_network_table_rebuilds_the_network_and_narrower_data_compile_nothing(ju
     assert dense._trainer.cache_info().misses == n_built
 
 
-def test_autoencoder_recovers_the_hidden_factors():
+def test_autoencoder_recovers_hidden_factors_as_well_as_principal_components():
     rng = np.random.default_rng(0)
     features = X[:, :2] @ rng.normal(size=(2, 8)) + 0.3 * rng.normal(size=(300, 8))
-    code = np.c_[Autoencoder(2).fit_transform(features), np.ones(300)]
-    assert (np.linalg.lstsq(code, X[:, :2])[1] / 300 < 0.1).all()
+    ours, best = (
+        np.linalg.lstsq(np.c_[code, np.ones(300)], X[:, :2])[1].sum()
+        for code in (
+            Autoencoder(2).fit_transform(features),
+            PCA(2).fit_transform(minmax_scale(features)),
+        )
+    )
+    assert ours < 1.1 * best
 
 
 @pytest.mark.slow

@@ -83,6 +83,11 @@ def test_nominal_features_and_free_text(read):
     assert list(data.features["sweet"]) == [1, 0, 0] and list(data.left_out) == ["note"]
 
 
+def test_categories_that_differ_in_case_are_one(read):
+    data = read("id,kind,fun|1,BAR,1|2,bar,2|3,bar,3|4,egg,4")
+    assert list(data.features["kind"]) == ["bar", "bar", "bar", "egg"]
+
+
 def test_an_embedding_gives_the_features(read, embedding):
     data = read("label,beauty|bird 7,3|bird 2,5", embedding=embedding)
     np.testing.assert_array_equal(data.features, embedding.z[[7, 2]])
@@ -114,6 +119,9 @@ def test_an_ambiguous_file_asks_and_the_answer_settles_it(read, texts, option):
         (["w,h,fun|1.5,2,1|,3,2|2.5,4,3"], r"line 3, column 'w': a blank is not a number"),
         (["w,fun|1.5,1|2.5,great"], r"line 3, column 'fun'"),
         (["w,fun"], "no rows"),
+        (["1,#DIV/0!,3,4|2,0.5,3,1|3,0.7,2,2"], "line 1 mixes numbers and text"),
+        (["id,price,fun|a,$5,1|b,$7,2|c,$5,3"], r"line 2, column 'price': '\$5' is not a number"),
+        (["id,w,fun|a,1,1|b,2,2|Total,3,3"], "line 4 sums up the other rows"),
         (["id,w|1,0.5|1,0.7", "1,2"], r"line 3.*earlier object"),
         (["0.5,3|1.5,3", "1,0|1,2"], r"pairs.csv, line 2.*'2' is not the id.*count from 0"),
         (["0.5,3|1.5,3", "1,0|1,1"], r"line 2.*paired with itself"),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
+from keras import ops
 
 from psiz.keras.backend import Tensor
 from psiz.keras.constraints import GreaterThan
@@ -79,3 +80,12 @@ class Behavior(Layer):
     def expected_answer(self, log_s: Tensor) -> Tensor:
         """(n_trial,) mean answer, or None where answers are not numbers."""
         return None
+
+    def sample(self, log_s: Tensor, docket: Any, rng: np.random.Generator) -> dict[str, Any]:
+        """Draw answers to unpadded trials, as the arguments of `observations` that they set."""
+        raise NotImplementedError
+
+
+def with_noise(log_weight: Tensor, rng: np.random.Generator) -> np.ndarray:
+    """Add Gumbel noise, after which an entry is the largest in proportion to its weight."""
+    return ops.convert_to_numpy(log_weight) + rng.gumbel(size=tuple(log_weight.shape))

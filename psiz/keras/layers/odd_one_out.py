@@ -1,11 +1,13 @@
 """Choosing the stimulus that does not belong."""
 
+from typing import Any
+
 import numpy as np
 from keras import ops
 
 from psiz.keras.backend import Tensor, gather, register
 from psiz.keras.layers.base import NEVER, log_sum_exp
-from psiz.keras.layers.behavior import Batch, Behavior, Config
+from psiz.keras.layers.behavior import Batch, Behavior, Config, with_noise
 from psiz.trials import OddOneOutObservations
 
 
@@ -33,6 +35,12 @@ class OddOneOutBehavior(Behavior):
         oddness = ops.where(is_present, oddness, NEVER)
         last = ops.sum(ops.cast(is_present, "int32"), axis=0, keepdims=True) - 1
         return ops.take_along_axis(oddness, last, axis=0)[0] - log_sum_exp(oddness)
+
+    def sample(self, log_s: Tensor, docket: Any, rng: np.random.Generator) -> dict[str, Any]:
+        odd = with_noise(self.call(log_s), rng).argmax(axis=0)
+        position = np.argsort(np.arange(docket.max_n_present) == odd[:, None], kind="stable")
+        shown = np.take_along_axis(docket.stimulus_set, position, axis=1)
+        return {"stimulus_set": shown, "position": position}
 
     def _oddness(self, log_s: Tensor) -> Tensor:
         # The product among the others is the product over all pairs, less the odd one's own.

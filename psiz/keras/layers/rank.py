@@ -1,13 +1,14 @@
 """Choosing references by their similarity to a query."""
 
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from keras import ops
 
 from psiz.keras.backend import Tensor, gather, register
 from psiz.keras.layers.base import log_sum_exp
-from psiz.keras.layers.behavior import Batch, Behavior, Config
+from psiz.keras.layers.behavior import Batch, Behavior, Config, with_noise
 from psiz.trials import RankObservations
 from psiz.trials.rank import MAX_UNRANKED_SELECT
 
@@ -46,6 +47,15 @@ class RankBehavior(Behavior):
                 value = ops.where(inputs["is_ranked"], value, self.call(log_s, count, False))
             result = ops.where(ops.equal(n_select, count), value, result)
         return result
+
+    def sample(self, log_s: Tensor, docket: Any, rng: np.random.Generator) -> dict[str, Any]:
+        place = np.argsort(np.argsort(-with_noise(log_s, rng).T))
+        # What the answer does not order stays as it was on the screen.
+        is_chosen = place < docket.n_select[:, None]
+        key = np.where(is_chosen, place * docket.is_ranked[:, None], place.shape[1])
+        position = np.insert(np.argsort(key, kind="stable"), 0, -1, axis=1)
+        shown = np.take_along_axis(docket.stimulus_set, position + 1, axis=1)
+        return {"stimulus_set": shown, "position": position}
 
 
 def _any_order(chosen: Tensor, rest: Tensor) -> Tensor:

@@ -127,3 +127,12 @@ class RateBehavior(Behavior):
         values = self.rating_scale.values
         n_above = ops.sum(ops.sigmoid(log_s - ops.expand_dims(self.cuts(), 1)), axis=0)
         return float(values[0]) + float(values[1] - values[0]) * n_above
+
+    def sample(self, log_s: Tensor, docket: Any, rng: np.random.Generator) -> dict[str, Any]:
+        felt = ops.convert_to_numpy(log_s)[0] + rng.logistic(size=docket.n_trial)
+        scale = self.rating_scale
+        return {
+            "rating": scale.values[np.searchsorted(ops.convert_to_numpy(self.cuts()), felt)],
+            "scale": (scale.low, scale.high, 0.0 if scale.is_continuous else scale.step),
+            "higher_means": scale.higher_means,
+        }

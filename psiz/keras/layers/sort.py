@@ -1,10 +1,14 @@
 """Sorting cards into piles."""
 
+from typing import Any
+
+import numpy as np
+import scipy
 from keras import ops
 
 from psiz.keras.backend import Tensor, register
 from psiz.keras.layers.base import NEVER, log_sum_exp
-from psiz.keras.layers.behavior import Batch, Behavior, Config
+from psiz.keras.layers.behavior import Batch, Behavior, Config, with_noise
 from psiz.trials import SortObservations
 
 
@@ -34,3 +38,17 @@ class SortBehavior(Behavior):
 
     def padded_log_prob(self, log_s: Tensor, inputs: Batch) -> Tensor:
         return self.call(log_s, ops.transpose(inputs["pile"]), ops.transpose(inputs["share"]))
+
+    def sample(
+        self, log_s: Tensor, docket: Any, rng: np.random.Generator, n_pile: int | None = None
+    ) -> dict[str, Any]:
+        """Merge piles by their mean noisy log similarity, until `n_pile` are left.
+
+        A pseudo-likelihood has no exact sampler. This one agrees with it for three cards.
+        """
+        n_card, hierarchy = docket.max_n_present, scipy.cluster.hierarchy
+        n_pile = n_pile or max(round(n_card**0.5), 2)
+        first, second = np.triu_indices(n_card, 1)
+        felt = with_noise(log_s, rng)[first * n_card + second].T
+        trees = (hierarchy.average(pairs.max() - pairs) for pairs in felt)
+        return {"pile": np.array([hierarchy.fcluster(t, n_pile, "maxclust") - 1 for t in trees])}

@@ -1,0 +1,162 @@
+"""Random dockets of every kind."""
+
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from psiz import checks
+from psiz.catalog import Catalog
+from psiz.generators.rows import balanced_rows, uniform_rows
+from psiz.trials import Docket, OddOneOutDocket, RankDocket, RateDocket, SortDocket
+
+MAX_CELLS = 500_000_000  # 2 GB of indices
+
+Stimuli = int | Catalog | Iterable[str]
+
+
+class RandomGenerator:
+    """What the random generators share. `RandomRank` describes the arguments."""
+
+    docket_class: ClassVar[type[Docket]]
+
+    def __init__(self, n_stimuli: Stimuli, width: int, balanced: bool, catch_rate: float) -> None:
+        self.n_stimuli, self.labels = count_and_labels(n_stimuli)
+        if width > self.n_stimuli:
+            raise ValueError(
+                f"A trial shows {width} different stimuli, but n_stimuli is {self.n_stimuli}."
+            )
+        checks.option("balanced", balanced, [False, True])
+        self.width, self.balanced = width, balanced
+        self.catch_rate = number_within("catch_rate", catch_rate, 1)
+
+    def generate(self, n_trial: int, seed: Any = None) -> Any:
+        """Make a docket of `n_trial` trials, catch trials included."""
+        rng = np.random.default_rng(seed)
+        ordinary, catch = self.draw(n_trial, rng)
+        return self.as_docket(scatter(ordinary, catch, rng), self.labels)
+
+    def draw(self, n_trial: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of the ordinary trials, and those of the catch trials."""
+        n_trial = checks.count("n_trial", n_trial, 0, MAX_CELLS // self.width)
+        n_catch = min(max(round(self.catch_rate * n_trial), self.catch_rate > 0), n_trial)
+        draw_rows = balanced_rows if self.balanced else uniform_rows
+        ordinary = draw_rows(self.n_stimuli, n_trial - n_catch, self.width, rng)
+        catch = uniform_rows(self.n_stimuli, n_catch, self.width, rng)
+        catch[:, 1] = catch[:, 0]
+        return ordinary, self.shuffled(catch, rng)
+
+    def shuffled(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """The same trials, with their stimuli in random places on the screen."""
+        return rng.permuted(rows, axis=1)
+
+    def as_docket(self, rows: np.ndarray, labels: Iterable[str] | None) -> Any:
+        return self.docket_class(rows, stimulus_labels=labels)
+
+
+class RandomRank(RandomGenerator):
+    """Rank trials whose query and references are drawn uniformly, with no stimulus twice.
+
+    Parameters
+    ----------
+    n_stimuli : int, list of labels or Catalog
+        With labels, the dockets carry them.
+    n_reference, n_select : int
+        How many references a trial shows, and how many of them are chosen.
+    is_ranked : bool
+        Whether the order of the choices counts.
+    balanced : bool
+        Show all stimuli equally often, to within one, and likewise as the query.
+    catch_rate : float
+        The share of trials that check attention by showing a stimulus twice.
+
+    >>> RandomRank(30, n_reference=8, n_select=2).generate(100, seed=0)
+    RankDocket(100 trials, 30 stimuli, 8-rank-2)
+    """
+
+    docket_class = RankDocket
+
+    def __init__(
+        self,
+        n_stimuli: Stimuli,
+        n_reference: int = 2,
+        n_select: int = 1,
+        *,
+        is_ranked: bool = True,
+        balanced: bool = False,
+        catch_rate: float = 0.0,
+    ) -> None:
+        self.n_reference = checks.count("n_reference", n_reference, 2, RankDocket.max_present - 1)
+        self.n_select = checks.count("n_select", n_select, 1, n_reference - 1)
+        checks.option("is_ranked", is_ranked, [False, True])
+        self.is_ranked = is_ranked
+        super().__init__(n_stimuli, self.n_reference + 1, balanced, catch_rate)
+
+    def shuffled(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return np.hstack([rows[:, :1], rng.permuted(rows[:, 1:], axis=1)])
+
+    def as_docket(self, rows: np.ndarray, labels: Iterable[str] | None) -> RankDocket:
+        return RankDocket(rows, self.n_select, self.is_ranked, stimulus_labels=labels)
+
+
+class RandomOddOneOut(RandomGenerator):
+    """Odd-one-out trials of `n_present` stimuli. See `RandomRank` for the other arguments."""
+
+    docket_class = OddOneOutDocket
+
+    def __init__(
+        self,
+        n_stimuli: Stimuli,
+        n_present: int = 3,
+        *,
+        balanced: bool = False,
+        catch_rate: float = 0.0,
+    ) -> None:
+        width = checks.count("n_present", n_present, 3, OddOneOutDocket.max_present)
+        super().__init__(n_stimuli, width, balanced, catch_rate)
+
+
+class RandomRate(RandomGenerator):
+    """Pairs to rate. See `RandomRank` for the arguments."""
+
+    docket_class = RateDocket
+
+    def __init__(
+        self, n_stimuli: Stimuli, *, balanced: bool = False, catch_rate: float = 0.0
+    ) -> None:
+        super().__init__(n_stimuli, 2, balanced, catch_rate)
+
+
+class RandomSort(RandomGenerator):
+    """Decks of `n_card` cards to sort, by default all the stimuli. A sort has no catch trials."""
+
+    docket_class = SortDocket
+
+    def __init__(
+        self, n_stimuli: Stimuli, n_card: int | None = None, *, balanced: bool = False
+    ) -> None:
+        super().__init__(n_stimuli, 2, balanced, 0.0)
+        n_card = self.n_stimuli if n_card is None else n_card
+        self.width = checks.count("n_card", n_card, 2, min(self.n_stimuli, SortDocket.max_present))
+
+
+def count_and_labels(stimuli: Stimuli) -> tuple[int, np.ndarray | None]:
+    """How many stimuli a count, a catalog or a list stands for, and their labels if it has any."""
+    if isinstance(stimuli, Catalog):
+        stimuli = stimuli.labels if stimuli.has_labels else stimuli.n_stimuli
+    labels = checks.labels("n_stimuli", stimuli) if isinstance(stimuli, Iterable) else None
+    count = stimuli if labels is None else len(labels)
+    return checks.count("n_stimuli", count, 2, checks.MAX_STIMULI), labels
+
+
+def scatter(rows: np.ndarray, others: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Put `others` at random places among `rows`."""
+    return np.insert(rows, rng.integers(len(rows) + 1, size=len(others)), others, axis=0)
+
+
+def number_within(name: str, value: Any, high: float) -> float:
+    """Check one number from 0 to `high`."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= high:
+        raise ValueError(f"{name} must be a number from 0 to {high:,}; got {value!r}.")
+    return float(value)

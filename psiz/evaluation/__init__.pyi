@@ -3,6 +3,7 @@ from .baselines import MostFrequent as MostFrequent
 from .baselines import Uniform as Uniform
 from .benchmark_file import evaluate_file as evaluate_file
 from .data import read_trials as read_trials
+from .embedding import EmbeddingModel as EmbeddingModel
 from .items import Item as Item
 from .items import to_text as to_text
 from .model import Model as Model

@@ -53,7 +53,7 @@ class MostFrequent(Uniform):
 
     def __init__(self, name: str = "Most frequent") -> None:
         super().__init__(name)
-        self._own: dict[Hashable, Counter[str]] = {}
+        self._own: dict[Hashable, dict[str, int]] = {}
 
     def pre_train(self, dataset: list[list[Record]]) -> None:
         self._counts = count_votes(dataset, _votes)
@@ -63,19 +63,22 @@ class MostFrequent(Uniform):
         others, own = self._counts(task), self._own.get(task, {})
         if not others and not own:
             anywhere = (item.domain, item.response_type)
-            others = Counter(self._counts(anywhere)) + self._own.get(anywhere, Counter())
+            others = Counter(self._counts(anywhere)) + Counter(self._own.get(anywhere))
         if not codes:
             return self._commonest(item, others, own)
         weights = [others.get(code, 0) + PSEUDO_COUNT for code in codes.values()]
         # Everyone else together weighs as much as one answer of the person's own.
         scale = 1 / sum(weights)
-        weights = [w * scale + own.get(c, 0) for w, c in zip(weights, codes.values(), strict=True)]
-        scale = 1 / sum(weights)
+        if own:
+            mine = [own.get(code, 0) for code in codes.values()]
+            weights = [weight * scale + n for weight, n in zip(weights, mine, strict=True)]
+            scale = 1 / sum(weights)
         return {option: weight * scale for option, weight in zip(codes, weights, strict=True)}
 
     def adapt(self, item: Item, target: Any, /, **kwargs: Any) -> None:
         for task, answer in _votes({"item": item, "response": target}):
-            self._own.setdefault(task, Counter())[answer] += 1
+            counts = self._own.setdefault(task, {})
+            counts[answer] = counts.get(answer, 0) + 1
 
     def _commonest(self, item: Item, others: dict[str, int], own: dict[str, int]) -> Any:
         answers = list({**others, **own})

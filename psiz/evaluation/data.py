@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,8 @@ from psiz.trials import Observations
 
 COLUMNS = ("id", "sequence", "domain", "task", "choices", "response_type", "response")
 
-OneSource = PathLike | pd.DataFrame | Observations
-Source = OneSource | Sequence[OneSource]
+OneSource: TypeAlias = PathLike | pd.DataFrame | Observations
+Source: TypeAlias = OneSource | Sequence[OneSource]
 
 _BOOLEANS = {"true": True, "false": False}
 _MISSING_TO_PANDAS = {"None", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"}
@@ -108,13 +108,13 @@ def _responses(table: Table, kinds: np.ndarray) -> np.ndarray:
     responses = _scored_column(table, "response")
     if responses.dtype.kind == "b":
         return responses
-    cells, choices = responses.tolist(), table.text("choices")
+    cells, spelt, choices = responses.tolist(), table.text("response"), table.text("choices")
     strays = []
     for row, (cell, kind, offered) in enumerate(zip(cells, kinds, choices, strict=True)):
         if kind == "free":
             continue
         options = ["True", "False"] if kind in TRUE_OR_FALSE else offered.split("|")
-        if (text := str(cell)) in options or not text:
+        if str(cell) in options or not (text := cell if isinstance(cell, str) else spelt[row]):
             continue
         picks = text.split("|") if kind == "multiple-choice" else [text]
         matches = [_option_meant(pick, options) for pick in picks]
@@ -161,9 +161,10 @@ def _typed(table: Table, name: str, is_missing: np.ndarray | None) -> np.ndarray
     codes, texts = table.codes(name)
     present = texts[np.unique(codes[~is_missing])]
     values = texts[codes]
+    has_decimal_commas = table.grid is not None and table.grid.separator == ";"
     if all(text.lower() in _BOOLEANS for text in present) and len(present):
         values = np.array([_BOOLEANS.get(text.lower(), False) for text in texts])[codes]
-    elif all(_is_numeric(text) for text in present):
+    elif all(_is_numeric(text, has_decimal_commas) for text in present):
         numbers = table.to_numbers(name)
         if not np.isnan(numbers[~is_missing]).any():
             is_whole = not any(mark in text for text in present for mark in ".,eE")
@@ -174,8 +175,8 @@ def _typed(table: Table, name: str, is_missing: np.ndarray | None) -> np.ndarray
     return values
 
 
-def _is_numeric(text: str) -> bool:
-    return type(parse_term(text.replace(",", ""))) in (int, float)
+def _is_numeric(text: str, has_decimal_commas: bool) -> bool:
+    return type(parse_term(text.replace(",", ".") if has_decimal_commas else text)) in (int, float)
 
 
 def _whole_if_possible(numbers: np.ndarray) -> np.ndarray:

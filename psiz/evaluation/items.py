@@ -11,6 +11,8 @@ import numpy as np
 RESPONSE_TYPES = ("single-choice", "multiple-choice", "verify", "accept", "free")
 TRUE_OR_FALSE = ("verify", "accept")
 
+_NESTED = (list, tuple)
+
 
 class Item:
     """A trial, without its answer. Items compare by value.
@@ -119,13 +121,16 @@ def to_text(value: Any) -> str:
     """
     if isinstance(value, str):
         return value
-    if isinstance(value, np.ndarray):
+    if type(value) is list and len(value) == 1 and type(terms := value[0]) is list and terms:
+        if not isinstance(terms[0], _NESTED):  # one statement, as most responses are
+            return ";".join(map(str, terms))
+    elif isinstance(value, np.ndarray):
         value = value.tolist()
     depth, inner = 0, value
-    while isinstance(inner, list | tuple) and inner:
+    while isinstance(inner, _NESTED) and inner:
         depth, inner = depth + 1, inner[0]
     if depth == 0:
-        return "" if isinstance(value, list | tuple) else str(value)
+        return "" if isinstance(value, _NESTED) else str(value)
     if depth == 1:
         return ";".join(map(str, value))
     return ("/" if depth == 2 else "|").join(map(to_text, value))

@@ -63,7 +63,7 @@ def from_observations(obs: Observations) -> pd.DataFrame:
 
 def _escape(label: str) -> str:
     """Percent-encode what would split a cell, be trimmed, or be respelt as a number is."""
-    text = re.sub(r"[%;/|]|^[\s']|\s$|(?<=\d),(?=\d)", lambda match: _percent(match[0]), label)
+    text = re.sub(r"[%;/|]|^[\s']|\s$", lambda match: _percent(match[0]), label)
     is_respelt = str(term := parse_term(text)) != text or isinstance(term, float)
     if is_respelt or (text.lower() in ("true", "false")):
         return _percent(text[0]) + text[1:]

@@ -3,17 +3,19 @@
 import copy
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from psiz.evaluation.data import COLUMNS
-from psiz.evaluation.items import Item, parse_auxiliary, parse_response
+from psiz.evaluation.items import Item, parse_auxiliary, parse_response, respell, to_text
 from psiz.evaluation.model import Record
 
 # Names each task that a record is evidence for, with the answer given.
 Votes = Callable[[Record], Iterable[tuple[Hashable, str]]]
-Counts = dict[Hashable, Counter[str]]
+Ballots = list[tuple[Hashable, str]]
+Counts = dict[Hashable, dict[str, int]]
 
 
 class Trial(NamedTuple):
@@ -31,10 +33,18 @@ class Trial(NamedTuple):
             return parse_response(self.cells[column], self.fields[3])
         return parse_auxiliary(self.cells[column])
 
+    def text(self, column: str) -> str:
+        """``to_text(self.answer(column))``, for the most part without parsing."""
+        cell = self.cells[column]
+        is_one_option = column == "response" and isinstance(cell, str) and "|" not in cell
+        return respell(cell) if is_one_option else to_text(self.answer(column))
+
     def answers(self) -> dict[str, Any]:
         return {column: self.answer(column) for column in self.cells}
 
     def aux(self) -> dict[str, Any]:
+        if not self.extra:
+            return {}
         return {
             name: copy.deepcopy(value) if isinstance(value, list | dict) else value
             for name, value in self.extra.items()
@@ -73,7 +83,14 @@ class Population:
 
     def __init__(self, people: dict[str, list[Trial]]) -> None:
         self.people = {key: [trial.record() for trial in trials] for key, trials in people.items()}
-        self.totals: dict[Votes, Counts] = {}
+        self._tallies: dict[Votes, tuple[dict[str, Ballots], Counts]] = {}
+
+    def tally(self, votes: Votes) -> tuple[dict[str, Ballots], Counts]:
+        """Each person's votes, and the count of them all."""
+        if votes not in self._tallies:
+            ballots = {key: _ballots(records, votes) for key, records in self.people.items()}
+            self._tallies[votes] = ballots, _count(ballots.values())
+        return self._tallies[votes]
 
     def without(self, keys: Sequence[str]) -> "Others":
         return Others(self, [key for key in keys if key in self.people])
@@ -95,16 +112,12 @@ def count_votes(dataset: list[list[Record]], votes: Votes) -> Callable[[Hashable
 
     Leaving each person out in turn, everyone is counted once and that person is subtracted.
     """
-    total: Counts
     own: Counts = {}
     if isinstance(dataset, Others) and _is_whole(dataset):
-        population = dataset._population
-        if votes not in population.totals:
-            population.totals[votes] = _count(population.people.values(), votes)
-        total = population.totals[votes]
-        own = _count((population.people[key] for key in dataset._left_out), votes)
+        ballots, total = dataset._population.tally(votes)
+        own = _count(ballots[key] for key in dataset._left_out)
     else:
-        total = _count(dataset, votes)
+        total = _count(_ballots(records, votes) for records in dataset)
 
     def counts(task: Hashable) -> dict[str, int]:
         if task not in own:
@@ -120,10 +133,12 @@ def _is_whole(others: Others) -> bool:
     return len(others) + len(others._left_out) == len(others._population.people)
 
 
-def _count(people: Iterable[list[Record]], votes: Votes) -> Counts:
-    counts: Counts = defaultdict(Counter)
-    for person in people:
-        for record in person:
-            for task, answer in votes(record):
-                counts[task][answer] += 1
-    return dict(counts)
+def _ballots(records: list[Record], votes: Votes) -> Ballots:
+    return [vote for record in records for vote in votes(record)]
+
+
+def _count(ballots: Iterable[Ballots]) -> Counts:
+    counts: Counts = {}
+    for (task, answer), n in Counter(chain.from_iterable(ballots)).items():
+        counts.setdefault(task, {})[answer] = n
+    return counts

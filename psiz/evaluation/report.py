@@ -1,5 +1,8 @@
 """The evaluation's HTML report."""
 
+import io
+import zipfile
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,7 +14,7 @@ from psiz.visualize import style
 
 # Beyond these a browser struggles. The CSV file holds everything.
 MAX_PREDICTION_CELLS = 400_000
-MAX_DOWNLOAD_ROWS = 30_000
+MAX_DOWNLOAD_ROWS = 200_000
 MAX_LOG_CHARACTERS = 200_000
 
 _TYPES = {
@@ -65,7 +68,7 @@ def _add_ranking(section: Section, results: Results, metric: str) -> None:
         pairs.columns = pd.Index(
             ["Model", "Versus", "Difference", "95% from", "to", "p", "Better for", "Worse for"]
         )
-        pairs["p"] = ["< 0.001" if p < 0.001 else f"{p:.3f}" for p in pairs["p"]]
+        pairs["p"] = ["<0.001" if p < 0.001 else f"{p:.3f}" for p in pairs["p"]]
         section.table(
             pairs,
             "Paired differences on the same people: judge a gap by these, not by whether the "
@@ -172,4 +175,9 @@ def _add_settings(section: Section, results: Results) -> None:
         ]
     )
     if len(results.frame) <= MAX_DOWNLOAD_ROWS:
-        section.download("results.csv", results.csv_bytes(), "Download every prediction (CSV)")
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            # A bare ZipInfo has a fixed date, so that one seed gives one file.
+            entry = zipfile.ZipInfo("results.csv")
+            archive.writestr(entry, results.csv_bytes(), zipfile.ZIP_DEFLATED)
+        section.download("results.zip", packed.getvalue(), "Download every prediction (zipped CSV)")

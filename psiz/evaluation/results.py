@@ -10,7 +10,6 @@ import pandas as pd
 from psiz import export
 from psiz.evaluation import scoring, statistics
 from psiz.evaluation.design import Design, require_known
-from psiz.evaluation.items import to_text
 from psiz.evaluation.protocol import Failure, Sitting
 from psiz.evaluation.records import Trial
 from psiz.evaluation.scoring import Outcome, Target
@@ -223,5 +222,5 @@ def _truths(target: Target, trials: list[Trial]) -> list[tuple[Any, ...]]:
     for trial in trials:
         item, truth = trial.item(), trial.answer(target.data_column)
         codes = scoring.encode_task(target, item), scoring.encode_response(target, item, truth)
-        rows.append((to_text(truth), *codes))
+        rows.append((trial.text(target.data_column), *codes))
     return list(zip(*rows, strict=True))

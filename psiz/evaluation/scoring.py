@@ -49,19 +49,20 @@ class Outcome(NamedTuple):
 
 def score(target: Target, trial: Trial, prediction: Any) -> Outcome:
     """Judge what a model returned for a trial."""
-    item, truth = trial.item(), trial.answer(target.data_column)
+    item, true_text = trial.item(), trial.text(target.data_column)
     log_loss = math.nan
     if isinstance(prediction, Mapping):
         is_response = target.data_column == "response"
         kind = item.response_type if is_response else "free"
-        prediction, log_loss = _use_probabilities(prediction, truth, item, kind)
+        prediction, log_loss = _use_probabilities(prediction, true_text, item, kind)
     text, code = to_text(prediction), encode_response(target, item, prediction)
     if type(target.comparator) is Equality and item.response_type != "multiple-choice":
-        value = int(text == to_text(truth))  # spares parsing the choices
+        value = int(text == true_text)  # spares parsing the choices
     else:
+        truth = trial.answer(target.data_column)
         value = target.comparator.compare(prediction, truth, item.response_type, item.choices)
     if not math.isfinite(value):
-        raise ValueError(f"The prediction {text!r} scores {value} against {to_text(truth)!r}.")
+        raise ValueError(f"The prediction {text!r} scores {value} against {true_text!r}.")
     return Outcome(text, value + 0, code, log_loss)  # adding 0 makes a number of a bool
 
 
@@ -90,14 +91,13 @@ def encode_response(target: Target, item: Item, response: Any) -> Any:
 
 
 def _use_probabilities(
-    given: Mapping[Any, float], truth: Any, item: Item, kind: str
+    given: Mapping[Any, float], true_text: str, item: Item, kind: str
 ) -> tuple[Any, float]:
     """The likeliest answer, with ties drawn at random, and the log loss of the true one."""
     total = math.fsum(given.values())
     if not abs(total - 1) <= SUM_TOLERANCE or min(given.values()) < 0:
         raise ValueError(f"Probabilities must not be negative and must sum to 1; got {given}.")
     has_options = kind not in ("free", "multiple-choice")
-    true_text = to_text(truth)
     if has_options and true_text in given and given.keys() <= set(item.options):
         chance = given[true_text]
     else:

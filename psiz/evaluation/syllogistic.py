@@ -68,8 +68,10 @@ def encode_task(task: Task) -> str:
 
 def encode_response(response: Any, task: Task) -> str:
     """The code of a conclusion, given as a list of terms or nested once more."""
-    terms = response.split(";") if isinstance(response, str) else response
-    terms = terms[0] if isinstance(terms[0], list | tuple) else terms
+    if isinstance(response, str):
+        terms = response.split(";")
+    else:
+        terms = response if isinstance(response[0], str) else response[0]
     if terms[0] == "NVC":
         return "NVC"
     return _code(terms[0]) + ("ac" if str(terms[1]) in task[0][1:] else "ca")
@@ -89,7 +91,9 @@ def create_data_string_task(term_A: str, term_B: str, term_C: str, encoded_syllo
     """The ``task`` cell of a coded syllogism with these terms."""
     terms = {"a": term_A, "b": term_B, "c": term_C}
     premises = zip(encoded_syllog[:2], _FIGURES[encoded_syllog[2]], strict=True)
-    return "/".join(f"{QUANTIFIERS[code]};{terms[x]};{terms[y]}" for code, (x, y) in premises)
+    return "/".join(
+        ";".join([QUANTIFIERS[code], *map(terms.__getitem__, ends)]) for code, ends in premises
+    )
 
 
 def create_data_string_choices(term_A: str, term_C: str) -> str:

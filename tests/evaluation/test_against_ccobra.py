@@ -121,13 +121,14 @@ def mixed(ids, seed, domain="mixed", first=0):
         ("free", "0;9", ["1", "2.5", "some;words"]),
     ] * 2
     rows = [
-        (person, first + place, domain, f"p;{task}/q;1/", *designs[task][:2])
-        + (rng.choice(designs[task][2]), 20 + number, rng.integers(900), rng.choice([0.5, np.nan]))
+        {"id": person, "sequence": first + place, "domain": domain, "task": f"p;{task}/q;1/"}
+        | {"response_type": designs[task][0], "choices": designs[task][1]}
+        | {"response": rng.choice(designs[task][2]), "age": 20 + number, "rt": rng.integers(900)}
+        | {"Task-ID": rng.choice([0.5, np.nan])}
         for number, person in enumerate(ids)
         for place, task in enumerate(rng.permutation(len(designs)))
     ]
-    names = "id sequence domain task response_type choices response age rt Task-ID".split()
-    return pd.DataFrame(rows, columns=names).sample(frac=1, random_state=seed)
+    return pd.DataFrame(rows).sample(frac=1, random_state=seed)
 
 
 @pytest.mark.parametrize("kind", ["prediction", "adaption", "coverage", "loo-coverage"])
@@ -159,7 +160,7 @@ def test_person_files_and_auxiliary_evaluations(agree, write):
     write("tag.py", "import ccobra\nclass Tag(ccobra.CCobraTaskEncoder):\n"
           "    def encode_task(self, task): return task[0][1] + '!'")  # fmt: skip
     write("near.py", "import ccobra\nclass Near(ccobra.CCobraComparator):\n"
-          "    def compare(self, a, b, kind, choices): return abs(a - b) / len(choices)")  # fmt: skip
+          "    def compare(self, a, b, kind, cs): return abs(a - b) / len(cs)")  # fmt: skip
     rt = {"data_column": "rt", "prediction_fn_name": "predict_rt", "adapt_fn_name": "adapt_rt"}
     benchmark = {
         "data.test": "test.csv",

@@ -25,6 +25,7 @@ def test_none_and_na_are_responses(write):
         (rows("1", "2", kind="free"), [1, 2]),
         (rows("1", "2.5", kind="free"), [1.0, 2.5]),
         (rows("1", "2.5", choices="1|2.5"), [1, 2.5]),
+        (rows('"1,2"', '"1,234"', kind="free"), ["1,2", "1,234"]),
         (rows("A", " b"), ["a", "b"]),
         (rows("a|b", "", kind="multiple-choice"), ["a|b", ""]),
     ],

@@ -19,6 +19,9 @@ import psiz
 
 # One a line, in the order that --help shows them.
 COMMANDS: list[str] = [
+    "fit",
+    "check",
+    "datasets",
     "evaluate",
     "prefer",
     "gaze",
@@ -27,14 +30,15 @@ COMMANDS: list[str] = [
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run the command line, and exit with 0, 1 (failure), 2 (wrong usage) or 130 (Ctrl-C)."""
-    # As an exception, a request to stop cleans up just as Ctrl-C does.
-    on_terminate = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    on_terminate = signal.signal(signal.SIGTERM, _terminate)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
             build_app()(args, prog_name="psiz")
     except KeyboardInterrupt:
         sys.exit(130)
+    except _Terminated:
+        sys.exit(143)
     except Exception as error:
         if os.environ.get("PSIZ_TRACEBACK"):
             raise
@@ -62,6 +66,14 @@ def build_app() -> typer.Typer:
         else:
             app.command(name)(command)
     return app
+
+
+class _Terminated(BaseException):
+    """A request to stop, as an exception so that it cleans up just as Ctrl-C does."""
+
+
+def _terminate(*_: Any) -> NoReturn:
+    raise _Terminated
 
 
 def _show_version(asked: bool) -> None:

@@ -1,1 +1,15 @@
 from . import style as style
+from .diagnostics import plot_attention as plot_attention
+from .diagnostics import plot_dimensions as plot_dimensions
+from .diagnostics import plot_learning_curve as plot_learning_curve
+from .diagnostics import plot_participants as plot_participants
+from .diagnostics import plot_restarts as plot_restarts
+from .maps import bvn_ellipse as bvn_ellipse
+from .maps import plot_alignment as plot_alignment
+from .maps import plot_map as plot_map
+from .similarities import plot_kernel as plot_kernel
+from .similarities import plot_neighbors as plot_neighbors
+from .similarities import plot_similarity as plot_similarity
+from .weights import embedding_input_dimension as embedding_input_dimension
+from .weights import embedding_output_dimension as embedding_output_dimension
+from .weights import heatmap_embeddings as heatmap_embeddings

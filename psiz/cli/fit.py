@@ -1,0 +1,76 @@
+"""``psiz fit``: from a file of judgments to a model, tables and a report."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import psiz
+from psiz.cli import common
+from psiz.cli.reading import Source, reads_judgments
+
+
+@reads_judgments
+def command(
+    source: Source,
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="DIR", help="Write the results here.")
+    ],
+    n_dim: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="By default, as many as the data support."),
+    ] = None,
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="bayes for a posterior, or map for a point.")
+    ] = "bayes",
+    n_restart: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Starts to keep the best of.")
+    ] = 1,
+    similarity: Annotated[
+        str, typer.Option(metavar="NAME", help="exponential, heavy_tailed, students_t or inverse.")
+    ] = "exponential",
+    individual: Annotated[
+        bool, typer.Option("--individual", help="Fit each participant's dimension weights.")
+    ] = False,
+    exclude_flagged: Annotated[
+        bool, typer.Option("--exclude-flagged", help="Leave out those whom the checks flag.")
+    ] = False,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PARTICIPANT", help="Leave out this participant. Repeatable."),
+    ] = None,
+    seed: common.Seed = 0,
+    n_jobs: common.NJobs = None,
+    scheduler: common.Scheduler = None,
+    overwrite: common.Overwrite = False,
+) -> None:
+    """Check participants, fit a map, score it and write a report.
+
+    DIR gets report.html, model.hdf5, embedding.csv, similarity.csv, participants.csv and figures.
+    If a large study is interrupted, the same command resumes it from DIR.checkpoint.
+
+    Try: psiz fit simulated-colors --out results
+    """
+    with common.output_folder(out, overwrite) as folder, common.cluster(scheduler):
+        study = source.read()
+        analysis = psiz.report.analyze(
+            study.parts,
+            study.catalog,
+            n_dim=n_dim,
+            method=method,
+            n_restart=n_restart,
+            similarity=similarity,
+            individual=individual,
+            exclude=exclude or (),
+            exclude_flagged=exclude_flagged,
+            title=study.title,
+            credit=study.credit,
+            seed=seed,
+            n_jobs=n_jobs,
+            checkpoint=f"{out.expanduser().resolve()}.checkpoint",
+        )
+        analysis.save(folder)
+    typer.echo(analysis)
+    if (analysis.participants.flagged & ~analysis.participants.excluded).any():
+        typer.echo("To fit without the flagged participants, add --exclude-flagged.")
+    typer.echo(f"\nWrote {out / 'report.html'}, with the model, tables and figures beside it.")

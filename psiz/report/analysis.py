@@ -1,0 +1,163 @@
+"""The whole analysis of a study, as ``psiz fit`` runs it."""
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+import psiz
+from psiz import checks, preprocess
+from psiz.catalog import Catalog
+from psiz.preprocess.parts import as_parts, people_of
+from psiz.report import wording
+from psiz.report.fitter import Fitter
+from psiz.report.scores import Advice, held_out_scores, learning_curve, repeat_scores
+from psiz.storage import PathLike
+from psiz.trials import Observations
+
+if TYPE_CHECKING:
+    from psiz.fitting.proxy import Proxy
+    from psiz.report.page import Page
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Analysis:
+    """What `analyze` found. It prints as a summary, and `save` writes the report and tables.
+
+    Attributes
+    ----------
+    emb : Proxy
+        The fit of all the trials that were not excluded.
+    scores : DataFrame
+        For each kind of trial, the figures of `Proxy.evaluate` on held-out trials.
+    repeats : DataFrame
+        On trials that several people answered, the accuracy or RMSE of the `model`, of the other
+        `people`'s answers and of `chance`. Empty if trials do not repeat.
+    learning_curve : DataFrame
+        Held-out `loss` after fitting a quarter, a half and all of the training trials.
+    more_trials : (answer, reason)
+        Whether more trials would help: "yes", "little" or "unclear".
+    participants : DataFrame
+        `psiz.preprocess.check_participants` for everyone, with `excluded` and the fit's estimates.
+    by_participant : bool
+        Whether the folds held out whole participants, or single trials.
+    """
+
+    title: str
+    credit: str
+    obs: list[Observations]  # as given, before any exclusion
+    settings: dict[str, Any]
+    emb: "Proxy"
+    scores: pd.DataFrame
+    repeats: pd.DataFrame
+    learning_curve: pd.DataFrame
+    more_trials: Advice
+    participants: pd.DataFrame
+    n_fold: int
+    by_participant: bool
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper, with the version, seed and settings."""
+        return wording.methods(self)
+
+    def page(self) -> "Page":
+        """The report. Its `render` gives the HTML, and its `save` writes that one file."""
+        from psiz.report.study_page import build_page
+
+        return build_page(self)[0]
+
+    def save(self, folder: PathLike, *, overwrite: bool = False) -> list[Path]:
+        """Write the model, tables, figures and report.html, and return their paths."""
+        from psiz.report.study_files import write_folder
+
+        return write_folder(self, Path(folder).expanduser(), overwrite)
+
+    def __repr__(self) -> str:
+        return wording.summary(self)
+
+
+def analyze(
+    obs: Any,
+    catalog: Catalog | None = None,
+    *,
+    n_dim: int | None = None,
+    method: str = "bayes",
+    n_restart: int = 1,
+    similarity: Any = None,
+    individual: bool = False,
+    exclude: Iterable[Any] = (),
+    exclude_flagged: bool = False,
+    title: str = "Similarity judgments",
+    credit: str = "",
+    seed: int = 0,
+    n_jobs: int | None = None,
+    checkpoint: PathLike | None = None,
+) -> Analysis:
+    """Check the participants, fit, and score the fit on trials that it has not seen.
+
+    It takes up to ten fits, each from scratch: one of everything, five folds, and up to four of
+    fewer trials. Excluding anyone takes the five folds again. `psiz.progress.listen` follows them.
+
+    Parameters
+    ----------
+    obs, catalog, n_dim, method, n_restart, similarity, individual, seed
+        As in `psiz.fit`. Only the final fit makes more than one start.
+    exclude : list of str
+        Participants to leave out, by name.
+    exclude_flagged : bool
+        Leave out everyone whom the checks flag. By default they are listed, and fitted.
+    title, credit : str
+        The report's heading, and a line under it that says where the data come from.
+    n_jobs : int, optional
+        Processes for the folds and restarts, as in joblib.
+    checkpoint : path, optional
+        A folder for the progress of a study that shows a million stimuli or more over all its
+        trials. If the analysis is killed, the same call resumes it. It is emptied on success.
+    """
+    given = as_parts(obs)
+    seed = checks.count("seed", seed, 0)
+    checks.count("n_restart", n_restart)
+    named = [exclude] if isinstance(exclude, str) else [str(name) for name in exclude]
+    kept = preprocess.exclude_participants(given, named) if named else given
+    if exclude_flagged and not len(people_of(given)):
+        raise ValueError("The trials name no participants, so there is nobody to check or exclude.")
+    if individual and len(people_of(kept)) < 2:
+        raise ValueError("Individual weights need trials that name 2 or more participants.")
+    options = {"n_dim": n_dim, "method": method, "similarity": similarity, "individual": individual}
+    fit = Fitter(catalog, options | {"seed": seed})
+    fit = fit.resumable(given, None if checkpoint is None else Path(checkpoint))
+
+    folds = preprocess.fit_folds(given, fit, seed=seed, n_jobs=n_jobs)
+    people = preprocess.check_participants(given, folds)
+    is_excluded = people.participant.isin(named) | (people.flagged & bool(exclude_flagged))
+    people.insert(3, "excluded", is_excluded)
+    if is_excluded.any():
+        kept = preprocess.exclude_participants(given, people.participant[is_excluded])
+        folds = preprocess.fit_folds(kept, fit, seed=seed, n_jobs=n_jobs)
+    with warnings.catch_warnings(action="ignore", category=psiz.FitWarning):  # the summary has them
+        emb = fit(kept, n_restart=n_restart, n_jobs=n_jobs)
+    held_out = held_out_scores(folds, seed)
+    curve, advice = learning_curve(folds, fit, seed, n_jobs)
+    if len(people):
+        estimates = emb.participants().drop(columns="n_trial").astype({"participant": object})
+        people = people.merge(estimates, "left", "participant")
+    analysis = Analysis(
+        title=title,
+        credit=credit,
+        obs=given,
+        settings=options | {"n_restart": n_restart, "seed": seed},
+        emb=emb,
+        scores=held_out,
+        repeats=repeat_scores(folds, held_out, seed),
+        learning_curve=curve,
+        more_trials=advice,
+        participants=people,
+        n_fold=len(folds.fits),
+        by_participant=folds.by_participant,
+    )
+    fit.clean_up()
+    return analysis

@@ -1,0 +1,71 @@
+"""The fits of one analysis: all with the same settings, and resumable where they are long."""
+
+import contextlib
+import hashlib
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+import psiz
+from psiz.catalog import Catalog
+from psiz.preprocess.parts import people_of
+from psiz.trials import Observations
+
+LONG_FIT = 1_000_000  # stimuli shown, over all the trials
+
+
+@dataclass(frozen=True)
+class Fitter:
+    """Call it on trials to fit them from scratch.
+
+    With a `folder`, a fit is kept there under a digest of its trials and settings, so that only
+    the very same fit ever finds it.
+    """
+
+    catalog: Catalog | None
+    settings: dict[str, Any]
+    folder: Path | None = None
+
+    def __call__(self, parts: Sequence[Observations], **more: Any) -> Any:
+        options = self.settings | more
+        if len(people_of(parts)) < 2:  # a share of the trials may be down to one participant
+            options["individual"] = False
+        if self.folder is None:
+            return psiz.fit(list(parts), self.catalog, **options)
+        name = self._digest(parts, more.get("n_restart", 1))
+        finished = self.folder / f"{name}.hdf5"
+        if finished.exists():
+            return psiz.load(finished)
+        emb = psiz.fit(list(parts), self.catalog, **options, checkpoint=self.folder / name)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        emb.save(finished, overwrite=True)
+        return emb
+
+    def resumable(self, parts: Sequence[Observations], checkpoint: Path | None) -> "Fitter":
+        """A fitter that keeps its progress under `checkpoint`, if these trials take long to fit."""
+        if checkpoint is None or sum(int(obs.n_present.sum()) for obs in parts) < LONG_FIT:
+            return self
+        folder = checkpoint.expanduser().resolve() / f"analysis-{self._digest(parts, 1)}"
+        return Fitter(self.catalog, self.settings, folder)
+
+    def clean_up(self) -> None:
+        if self.folder is not None:
+            shutil.rmtree(self.folder, ignore_errors=True)
+            with contextlib.suppress(OSError):  # it holds something else
+                self.folder.parent.rmdir()
+
+    def _digest(self, parts: Sequence[Observations], n_restart: int) -> str:
+        similarity = self.settings["similarity"]
+        kernel = similarity.get_config() if hasattr(similarity, "get_config") else similarity
+        labels = self.catalog and self.catalog.labels
+        settings = self.settings | {"similarity": kernel}
+        digest = hashlib.sha256(repr((psiz.__version__, settings, n_restart, labels)).encode())
+        for obs in parts:
+            for name, values in obs.fields().items():
+                is_text = name.endswith("_labels") and values is not None
+                digest.update(joblib.hash(repr(list(values)) if is_text else values).encode())
+        return digest.hexdigest()[:16]

@@ -1,0 +1,75 @@
+"""Where several people had the same trial, how well do the others' answers predict each one?"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from psiz.trials import Block, Observations
+
+MAX_PAIRS = 4_000_000  # past this, a random share of the distinct trials stands for all
+
+
+class Others(NamedTuple):
+    is_repeated: np.ndarray  # (n_trial,) which trials someone else answered too
+    n_other: int  # the median number of their answers
+    measure: str  # "accuracy" or "rmse", as `Proxy.evaluate` defines them
+    score: float
+
+
+def others_answers(obs: Observations, seed: int = 0) -> Others | None:
+    """Score the others' pooled answers as one would a model. None if no trial repeats.
+
+    Without participant names, every row is taken to be another person.
+    """
+    if not obs.has_agents and np.ptp(obs.weight):
+        return None  # a row may be a tally of many people
+    person = obs.agent_id if obs.has_agents else np.arange(len(obs))
+    codes = np.random.default_rng(seed).integers(2**64, size=obs.n_stimuli + 1, dtype=np.uint64)
+    codes[-1] = 0  # padding
+    n_other, total, count = np.zeros((3, len(obs)))
+    answer = obs.numeric_answer()
+    for whole in obs.blocks():
+        first, second = obs.pair_columns(whole.config[0])
+        block, trial = _repeated(whole, codes, np.bincount(np.r_[first, second]), len(first))
+        if not len(rows := block.rows):
+            continue
+        n_other[rows] = _of_others(np.ones(len(rows)), trial, person[rows])
+        if answer is not None:
+            mean = _of_others(answer[rows], trial, person[rows]) / np.maximum(n_other[rows], 1)
+            total[rows], count[rows] = (answer[rows] - mean) ** 2, 1
+            continue
+        a, b = codes[block.stimuli[first]], codes[block.stimuli[second]]
+        people = np.broadcast_to(person[rows], a.shape).ravel()
+        votes = _of_others(obs.pair_evidence(block).ravel(), (trial + a * b).ravel(), people)
+        total[rows], count[rows] = obs.count_hits(block, votes.reshape(a.shape).round(4))
+    is_repeated = n_other > 0
+    weight = obs.weight * is_repeated
+    if not weight @ count:
+        return None
+    mean_score = float(weight @ total / (weight @ count))
+    measure, score = ("accuracy", mean_score) if answer is None else ("rmse", mean_score**0.5)
+    return Others(is_repeated, round(np.median(n_other[is_repeated])), measure, score)
+
+
+def _repeated(
+    block: Block, codes: np.ndarray, roles: np.ndarray, n_pair: int
+) -> tuple[Block, np.ndarray]:
+    """The trials that occur more than once, with a key that does not depend on the answer.
+
+    Columns that are in equally many pairs play the same role, as a query's references do.
+    """
+    key = np.zeros(len(block.rows), np.uint64)
+    for stimuli, role in zip(block.stimuli, roles, strict=True):
+        key += codes[stimuli] * np.uint64(2 * role + 1)
+    rows = np.flatnonzero(pd.Series(key).duplicated(keep=False))
+    if len(rows) * n_pair > MAX_PAIRS:
+        rows = rows[np.argsort(key[rows], kind="stable")[: MAX_PAIRS // n_pair]]
+    return block.take(rows), key[rows]
+
+
+def _of_others(values: np.ndarray, key: np.ndarray, person: np.ndarray) -> np.ndarray:
+    """For each entry, the sum of other people's values under the same key."""
+    shared = pd.factorize(key)[0]
+    own = pd.factorize(shared * (int(person.max()) + 1) + person)[0]
+    return np.bincount(shared, values)[shared] - np.bincount(own, values)[own]

@@ -1,0 +1,252 @@
+"""The report of a similarity study."""
+
+import base64
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from psiz import visualize
+from psiz.preprocess.participants import RULES
+from psiz.progress import track
+from psiz.report import wording
+from psiz.report.page import Page, Section
+from psiz.trials import Observations
+from psiz.visualize.diagnostics import LOW, attention_size
+from psiz.visualize.maps import map_size
+from psiz.visualize.similarities import heatmap_size
+from psiz.visualize.style import new_axes
+
+if TYPE_CHECKING:
+    from psiz.report.analysis import Analysis
+
+MAX_SETS_DRAWN, MAX_STIMULI_LISTED, N_NEAREST = 3, 500, 3
+_IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
+
+
+def build_page(analysis: "Analysis") -> tuple[Page, dict[str, bytes]]:
+    """The page, and the PNG of each of its figures by name."""
+    builder = _Builder(analysis)
+    page = Page(analysis.title, analysis.credit)
+    sections = {
+        "Summary": builder.summary,
+        "Map": builder.map,
+        "Held-out scores": builder.scores,
+        "More trials?": builder.more_trials,
+        "Participants": builder.participants,
+        "Similarity": builder.similarity,
+        "Fit": builder.fit,
+        "Data": builder.data,
+        "Methods": lambda section: section.paragraph(analysis.methods),
+    }
+    with track("Drawing", len(sections)) as advance:
+        for title, fill in sections.items():
+            fill(page.section(title))
+            advance(1)
+    page.sections = [section for section in page.sections if section.blocks]
+    return page, builder.figures
+
+
+def left_out(parts: list[Observations]) -> pd.DataFrame:
+    """The rows of the files that are not fitted."""
+    frames = [obs.reading.left_out for obs in parts if obs.reading and len(obs.reading.left_out)]
+    if not frames:
+        return pd.DataFrame()
+    table = pd.concat(frames, ignore_index=True).dropna(axis="columns", how="all")
+    # A report is passed on, and a path may say more than its author meant to.
+    names = {file: Path(file).name for file in table.file.unique()}
+    return (
+        table.assign(file=table.file.map(names))
+        if len(set(names.values())) == len(names)
+        else table
+    )
+
+
+class _Builder:
+    def __init__(self, analysis: "Analysis") -> None:
+        self.analysis, self.seed = analysis, analysis.settings["seed"]
+        self.emb: Any = analysis.emb
+        self.has_structure = self.emb.record.has_structure
+        self.figures: dict[str, bytes] = {}
+
+    def draw(self, section: Section, name: str, ax: Axes, caption: str) -> None:
+        section.figure(ax, caption)
+        self.figures[name] = base64.b64decode(section.blocks[-1]["uri"].partition(",")[2])
+
+    def summary(self, section: Section) -> None:
+        analysis, emb = self.analysis, self.emb
+        figures: dict[str, Any] = {
+            "stimuli": emb.n_stimuli,
+            "trials fitted": sum(emb.record.n_trial.values()),
+            "dimensions": emb.n_dim if self.has_structure else "none",
+        }
+        scores = wording.score_table(analysis)
+        for row in scores[scores.measure != "loss"].itertuples():
+            kind = f"{row.kind} " * (len(analysis.scores) > 1)
+            figures[f"held-out {kind}{row.measure} (chance {row.chance:.3f})"] = row.model
+        section.key_figures(figures | {"more trials would help": analysis.more_trials.answer})
+        section.paragraph(wording.fitted(analysis))
+        people = analysis.participants
+        needs_notice = people.flagged.any() or people.excluded.any()
+        (section.note if needs_notice else section.paragraph)(wording.people(analysis))
+        for note in emb.record.notes():
+            (section.paragraph if "catch trials" in note else section.note)(note)
+
+    def map(self, section: Section) -> None:
+        emb = self.emb
+        caption = "Stimuli that lie close together were judged alike. Direction means nothing."
+        n_set = emb.component.max() + 1 if self.has_structure else 1
+        for number in range(min(n_set, MAX_SETS_DRAWN)):
+            ax = visualize.plot_map(
+                emb, ax=new_axes(map_size(emb)), component=number, seed=self.seed
+            )
+            self.draw(section, f"map-{number + 1}" if number else "map", ax, caption)
+        if n_set > MAX_SETS_DRAWN:
+            section.paragraph(f"These are the largest of {n_set:,} sets that no trial compares.")
+        paths = [Path(file) for file in emb.catalog.filepath()[:20]]
+        if self.has_structure and any(
+            p.suffix.lower() in _IMAGE_SUFFIXES and p.is_file() for p in paths
+        ):
+            ax = visualize.plot_map(emb, ax=new_axes((9, 7.2)), images=True, ellipses=False)
+            self.draw(section, "map-images", ax, "The same map, with the stimuli themselves.")
+
+    def scores(self, section: Section) -> None:
+        analysis = self.analysis
+        if analysis.scores.empty:
+            section.note("There are too few trials to hold any out, so the fit is unchecked.")
+            return
+        section.paragraph(
+            f"The study was split into {wording.folds(analysis)}. Each fold was predicted by a "
+            "new fit of the others, so no score comes from a trial that its fit had seen."
+        )
+        meanings = {
+            "accuracy": "Accuracy is the share of the choices implied by the answers that the "
+            "map gets right.",
+            "RMSE": "RMSE is the error of the predicted ratings on their own scale; chance is the "
+            "mean rating.",
+            "loss": "Loss is minus the log probability of an answer, in nats; lower is better.",
+        }
+        table = wording.score_table(analysis)
+        section.table(table, " ".join(meanings[measure] for measure in table.measure.unique()))
+        if analysis.settings["individual"] and analysis.by_participant:
+            section.paragraph(
+                "Someone held out is predicted as one of the population, so these scores do not "
+                "show what their individual weights would add."
+            )
+        if (analysis.participants.excluded & analysis.participants.flagged).any():
+            section.paragraph("The scores are for the participants who remain after the checks.")
+        if analysis.repeats.empty:
+            section.paragraph("Too few trials repeat to measure how well people agree.")
+            return
+        repeats = analysis.repeats.assign(
+            kind=analysis.repeats.kind.map(wording.kind_name),
+            measure=analysis.repeats.measure.map(wording.MEASURES),
+        )
+        names = {"n_trial": "repeated trials", "people": "other people", "n_other": "their answers"}
+        order = ["kind", "n_trial", "measure", "model", "people", "chance", "n_other"]
+        section.table(
+            repeats[order].rename(columns=names),
+            "Where others had the very same trial, their pooled answers (this many, at the median) "
+            "predict each person too. With many answers that is about the best that one map for "
+            "everyone can do; with few, the model may well beat it.",
+        )
+
+    def more_trials(self, section: Section) -> None:
+        section.paragraph(self.analysis.more_trials.reason)
+        if len(curve := self.analysis.learning_curve):
+            ax = visualize.plot_learning_curve(curve, ax=new_axes(LOW))
+            caption = "Fits of a quarter, a half and all of the training trials, on one test set."
+            self.draw(section, "learning-curve", ax, caption)
+
+    def participants(self, section: Section) -> None:
+        table = self.analysis.participants
+        section.paragraph(wording.people(self.analysis))
+        if table.empty:
+            return
+        if table.agreement.count():
+            caption = "Each person's correlation with a map that was fitted without them."
+            self.draw(
+                section, "participants", visualize.plot_participants(table, ax=new_axes()), caption
+            )
+        else:
+            section.paragraph(
+                "Agreement with the others was not checked. That takes three or more participants "
+                "who judged the same stimuli, and answers with some structure."
+            )
+        shown = table.sort_values(["flagged", "agreement"], ascending=[False, True])
+        shown = shown.drop(columns=list(shown.filter(regex="_(low|high)$")))
+        shown = shown.assign(median_rt_ms=shown.median_rt_ms.round().astype("Int64"))
+        unused = ["flagged", *["excluded"] * (not table.excluded.any())]
+        unused += ["n_catch"] * (not table.n_catch.any()) + ["reasons"] * (not table.flagged.any())
+        shown = shown.drop(columns=unused).dropna(axis="columns", how="all")
+        names = {name: name.replace("_", " ") for name in shown} | {
+            "reasons": "flagged for",
+            "n_trial": "trials",
+            "n_catch": "catch trials",
+            "median_rt_ms": "median time (ms)",
+        }
+        section.table(shown.rename(columns=names), "Flagged participants come first.", digits=2)
+        rules = [f"{name.capitalize()}: {rule}." for name, rule in RULES.items()]
+        section.details("What the flags mean").bullets(rules)
+
+    def similarity(self, section: Section) -> None:
+        if not self.has_structure:
+            return
+        emb = self.emb
+        ax = visualize.plot_similarity(emb, ax=new_axes(heatmap_size(emb)), seed=self.seed)
+        self.draw(section, "similarity", ax, "Fitted similarities, with like stimuli side by side.")
+        placed = np.flatnonzero(emb.component >= 0)
+        nearest = emb.neighbors(placed[:MAX_STIMULI_LISTED], N_NEAREST)
+        table = nearest.groupby("label", sort=False).neighbor.agg(", ".join)
+        is_cut = len(placed) > MAX_STIMULI_LISTED
+        section.details("Each stimulus's nearest neighbours").table(
+            table.rename_axis("stimulus").reset_index(name="nearest first"),
+            f"The first {MAX_STIMULI_LISTED} stimuli; neighbors.csv has all." * is_cut,
+        )
+
+    def fit(self, section: Section) -> None:
+        if not self.has_structure:
+            return
+        emb = self.emb
+        caption = "How much of the map lies along each dimension."
+        if emb.z_sd is not None:
+            caption += " Reliability is the share of that spread which is not uncertainty."
+        self.draw(section, "dimensions", visualize.plot_dimensions(emb, ax=new_axes(LOW)), caption)
+        ax = visualize.plot_kernel(emb, ax=new_axes(LOW), seed=self.seed)
+        self.draw(section, "kernel", ax, "How similarity falls with distance.")
+        for of in emb.attention().of.unique() if has_attention(emb) else []:
+            ax = visualize.plot_attention(emb, ax=new_axes(attention_size(emb, of)), of=of)
+            caption = f"The weight that each {of} gives to each dimension; 1 is average."
+            self.draw(section, f"{of}-attention", ax, caption)
+        ax = visualize.plot_restarts(emb, ax=new_axes(LOW))
+        self.draw(section, "restarts", ax, "The objective as the fit went on. It should level off.")
+
+    def data(self, section: Section) -> None:
+        for obs in self.analysis.obs:
+            found = f"{wording.counted(len(obs), f'{wording.kind_name(obs.kind)} trial')}"
+            found += f" of {wording.counted(obs.n_stimuli, 'stimulus', 'stimuli')}"
+            found += f", {n:,} of them catch trials" if (n := obs.is_catch.sum()) else ""
+            if (reading := obs.reading) is None:
+                section.paragraph(f"The data hold {found}.")
+                continue
+            source = Path(reading.source).name
+            section.paragraph(f"Read {source} as {reading.layout}: {found}.")
+            roles = [f"{role}: {', '.join(names[:12])}" for role, names in reading.columns.items()]
+            given = {k: v for k, v in reading.options.items() if k not in ("labels", "columns")}
+            roles += [f"option {name}: {value}" for name, value in given.items()]
+            if roles:
+                section.details("Columns and options").bullets(roles)
+            for note in reading.notes:
+                section.note(note)
+        if (rows := left_out(self.analysis.obs)).empty:
+            section.paragraph("No row was left out in reading.")
+            return
+        counts = rows.groupby("reason", sort=False).size().reset_index(name="rows")
+        section.table(counts.rename(columns={"reason": "left out of the fit"}))
+        section.details("Each row left out").table(rows, max_rows=200)
+
+
+def has_attention(emb: Any) -> bool:
+    return hasattr(emb.model.kernel, "attention")

@@ -1,0 +1,133 @@
+"""An analysis in words, for the terminal and the report alike."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+import psiz
+from psiz import checks
+
+if TYPE_CHECKING:
+    from psiz.report.analysis import Analysis
+
+KINDS = {"rank": "rank", "oddoneout": "odd-one-out", "rate": "rating", "sort": "sorting"}
+MEASURES = {"accuracy": "accuracy", "rmse": "RMSE", "loss": "loss"}
+
+
+def counted(n: int, singular: str, plural: str | None = None) -> str:
+    return f"{n:,} {singular if n == 1 else plural or singular + 's'}"
+
+
+def kind_name(name: str) -> str:
+    kind, *number = name.split()
+    return " ".join([KINDS.get(kind, kind), *number])
+
+
+def summary(analysis: "Analysis") -> str:
+    lines = [analysis.title, *filter(None, [analysis.credit]), "", fitted(analysis), ""]
+    if analysis.scores.empty:
+        lines.append("There are too few trials to hold any out.")
+    else:
+        table = score_table(analysis).to_string(index=False, float_format="%.3f")
+        lines += [f"Held-out scores ({folds(analysis)}):", table]
+    lines += [
+        f"On {counted(row.n_trial, f'repeated {kind_name(row.kind)} trial')}, "
+        f"{MEASURES[row.measure]} is {row.model:.3f} for the model and {row.people:.3f} for the "
+        "other people's answers."
+        for row in analysis.repeats.itertuples()
+    ]
+    answer, reason = analysis.more_trials
+    lines += ["", f"Would more trials help? {answer.capitalize()}. {reason}", ""]
+    return "\n".join([*lines, people(analysis), *analysis.emb.record.notes()])  # type: ignore[union-attr]
+
+
+def score_table(analysis: "Analysis") -> pd.DataFrame:
+    """A row for each measure of each kind, with the model beside chance."""
+    rows = [
+        (kind_name(row["kind"]), row["n_trial"], name, row[measure], row[f"chance_{measure}"])
+        for row in analysis.scores.to_dict("records")
+        for measure, name in MEASURES.items()
+        if np.isfinite(row.get(measure, np.nan))
+    ]
+    return pd.DataFrame(rows, columns=["kind", "trials", "measure", "model", "chance"])
+
+
+def folds(analysis: "Analysis") -> str:
+    unit = "participants" if analysis.by_participant else "trials"
+    return f"{counted(analysis.n_fold, 'fold')} of {unit}"
+
+
+def trials(analysis: "Analysis") -> str:
+    emb = analysis.emb
+    assert emb.record is not None
+    kinds = [counted(n, f"{kind_name(kind)} trial") for kind, n in emb.record.n_trial.items()]
+    n_person = len(emb.roster.people)
+    return " and ".join(kinds) + f" from {counted(n_person, 'participant')}" * (n_person > 0)
+
+
+def fitted(analysis: "Analysis") -> str:
+    emb = analysis.emb
+    assert emb.record is not None
+    n_placed = counted(int(np.sum(emb.component >= 0)), "stimulus", "stimuli")
+    if not emb.record.has_structure:
+        return f"Found no structure among {n_placed} in {trials(analysis)}."
+    return f"Placed {n_placed} in {counted(emb.n_dim, 'dimension')}, using {trials(analysis)}."
+
+
+def people(analysis: "Analysis") -> str:
+    """Who was flagged and who was excluded."""
+    table = analysis.participants
+    if table.empty:
+        return "The trials name no participants, so none was checked."
+    n_flagged, everyone = int(table.flagged.sum()), counted(len(table), "participant")
+    text = f"The checks flagged {n_flagged or 'none'} of {everyone}"
+    text += f": {checks.listing(table.participant[table.flagged])}." if n_flagged else "."
+    is_excluded, is_kept_anyway = table.excluded, table.flagged & ~table.excluded
+    if not is_excluded.any():
+        return text + " Nobody was excluded." * (n_flagged > 0)
+    if is_excluded.equals(table.flagged):
+        return f"{text} They were excluded."
+    text += f" Excluded: {checks.listing(table.participant[is_excluded])}."
+    return text + f" Flagged but fitted: {is_kept_anyway.sum():,}." * int(is_kept_anyway.any())
+
+
+def methods(analysis: "Analysis") -> str:
+    emb, settings, table = analysis.emb, analysis.settings, analysis.participants
+    record = emb.record
+    assert record is not None
+    kernel = type(emb.model.kernel.similarity).__name__
+    values = [f"{name} = {value:.3g}" for name, value in emb.theta.items() if np.ndim(value) == 0]
+    estimate = (
+        "a posterior, approximated by independent normal distributions (variational Bayes)"
+        if record.method == "bayes"
+        else "a point estimate (maximum a posteriori)"
+    )
+    dimensions = "fixed in advance" if settings["n_dim"] else "chosen by the fit's learned prior"
+    n_excluded, n_flagged = int(table.excluded.sum()), int(table.flagged.sum())
+    sentences = [
+        f"A psychological embedding of {counted(emb.n_stimuli, 'stimulus', 'stimuli')} was fitted "
+        f"to {trials(analysis)} with psiz {psiz.__version__}, an independent implementation of "
+        "the approach of Roads and Mozer (2019, Behavior Research Methods 51).",
+        record.n_catch and f"Catch trials ({record.n_catch:,}) were left out of the fit.",
+        len(table)
+        and f"Checks on the participants flagged {n_flagged:,} of {len(table):,}, and "
+        f"{n_excluded or 'none'} {'was' if n_excluded < 2 else 'were'} excluded.",
+        f"Similarity fell with distance as {kernel} ({', '.join(values)}).",
+        f"The result is {estimate}.",
+        f"The number of dimensions, {emb.n_dim}, was {dimensions}."
+        if record.has_structure
+        else "No dimension was supported by the data.",
+        emb.model.sensitivity is not None and "Each participant had their own sensitivity.",
+        emb.roster.groups and len(emb.roster.groups) > 1 and "Each group weighted the dimensions.",
+        settings["individual"] and "Each participant had their own weights on the dimensions.",
+        settings["n_restart"] > 1 and f"The best of {settings['n_restart']} starts was kept.",
+        len(analysis.scores)
+        and f"Predictions were cross-validated over {folds(analysis)}, each fitted from scratch.",
+        f"Settings: {', '.join(f'{name}={_plain(value)!r}' for name, value in settings.items())}.",
+    ]
+    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
+
+
+def _plain(setting: object) -> object:
+    return type(setting).__name__ if hasattr(setting, "get_config") else setting

@@ -1,0 +1,99 @@
+"""The stimuli of a fit, or of a bare array, as the plots need them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from psiz import checks
+from psiz.catalog import Catalog
+
+
+@dataclass(frozen=True)
+class Points:
+    """Placed stimuli. `index` holds their places in the catalog, and `notes` what is left out."""
+
+    catalog: Catalog
+    index: np.ndarray
+    z: np.ndarray
+    sd: np.ndarray | None
+    component: np.ndarray
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, emb: Any, group_id: Any = None) -> "Points":
+        if hasattr(emb, "group_z"):
+            z, catalog, component = emb.group_z(group_id), emb.catalog, emb.component
+            has_own_maps = group_id is not None and emb.model.stimuli.n_group > 1
+            sd = None if has_own_maps else emb.z_sd
+        else:
+            z = np.asarray(emb, float) if isinstance(emb, np.ndarray | list) else np.empty(0)
+            if z.ndim != 2 or not z.size:
+                raise ValueError(
+                    "emb must be a fit, or an (n_stimuli, n_dim) array; got "
+                    f"{type(emb).__name__} of shape {getattr(emb, 'shape', None)}."
+                )
+            catalog, sd = Catalog(np.arange(len(z))), None
+            component = np.where(np.isfinite(z).all(axis=1), 0, -1)
+        points = cls(catalog, np.arange(len(z)), z, sd, component)
+        n_unplaced = np.sum(component < 0)
+        return points.take(component >= 0, n_unplaced and f"{n_unplaced:,} in no trial, not drawn")
+
+    def __len__(self) -> int:
+        return len(self.z)
+
+    @property
+    def labels(self) -> np.ndarray:
+        return np.array(self.catalog.short_labels, object)[self.index]
+
+    @property
+    def has_spread(self) -> bool:
+        return len(self) > 1 and bool(np.ptp(self.z, axis=0).any())
+
+    def take(self, rows: np.ndarray, note: Any = None) -> "Points":
+        return replace(
+            self,
+            index=self.index[rows],
+            z=self.z[rows],
+            sd=None if self.sd is None else self.sd[rows],
+            component=self.component[rows],
+            notes=(*self.notes, note) if note else self.notes,
+        )
+
+    def linked(self, component: int) -> "Points":
+        """One set of stimuli that the trials link. Distances between sets mean nothing."""
+        n_set = self.component.max(initial=0) + 1
+        checks.count("component", component, 0, n_set - 1)
+        note = n_set > 1 and f"set {component + 1} of {n_set:,} that no trial compares"
+        return self.take(self.component == component, note)
+
+    def thinned(self, most: int, seed: int) -> "Points":
+        if len(self) <= most:
+            return self
+        rows = np.sort(np.random.default_rng(seed).choice(len(self), most, replace=False))
+        return self.take(rows, f"a random {most:,} of {len(self):,} stimuli")
+
+    def own(self, name: str, values: Any) -> np.ndarray:
+        """These points' entries of something given for the whole catalog."""
+        if len(values) != len(self.catalog):
+            raise ValueError(
+                f"{name} must have one entry for each of the {len(self.catalog):,} stimuli; "
+                f"got {len(values):,}."
+            )
+        return np.asarray(values, None if isinstance(values, np.ndarray) else object)[self.index]
+
+
+def has_structure(emb: Any) -> bool:
+    record = getattr(emb, "record", None)
+    return record is None or record.has_structure
+
+
+def spread_out(xy: np.ndarray, n: int) -> np.ndarray:
+    """The rows of up to `n` points, each as far as can be from those before it."""
+    if len(xy) <= n:
+        return np.arange(len(xy))
+    rows, distance = [], np.linalg.norm(xy - xy.mean(axis=0), axis=1)
+    for _ in range(n):
+        rows.append(distance.argmax())
+        distance = np.minimum(distance, np.linalg.norm(xy - xy[rows[-1]], axis=1))
+    return np.unique(rows)

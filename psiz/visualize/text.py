@@ -1,0 +1,86 @@
+"""Users' labels on a plot: in any script, short enough to read, and never a formula."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+
+from psiz.visualize.style import MUTED, literal
+
+MAX_CHARACTERS = 28
+NO_STRUCTURE = "The judgments show no structure,\nso there is nothing to draw."
+
+
+def shortened(labels: Iterable[Any], most: int = MAX_CHARACTERS) -> list[str]:
+    """Cut long labels in the middle or, if that makes two alike, at whichever end does not."""
+    names = [" ".join(str(label).split()) for label in labels]
+
+    def cut(n_head: int) -> list[str]:
+        n_tail = most - 1 - n_head
+        return [
+            name if len(name) <= most else f"{name[:n_head]}…{name[len(name) - n_tail :]}"
+            for name in names
+        ]
+
+    best = max(map(cut, [most // 2, most - 1, 0]), key=lambda cuts: len(set(cuts)))
+    counts = Counter(best)
+    return [
+        literal(short if counts[short] == 1 else name, 3 * most)
+        for short, name in zip(best, names, strict=True)
+    ]
+
+
+def fonts_for(texts: Iterable[str]) -> list[str]:
+    """The default font, then the installed ones that have the characters it lacks."""
+    families = list(matplotlib.rcParams["font.family"])
+    default = font_manager.findfont(font_manager.FontProperties())
+    missing = set(map(ord, "".join(texts))) - _characters(default) - {ord("\n")}
+    upright = [f for f in font_manager.fontManager.ttflist if (f.style, f.weight) == _REGULAR]
+    for font in sorted(upright, key=lambda font: ("Sans" not in font.name, font.name)):
+        if missing and "Last Resort" not in font.name and missing & _characters(font.fname):
+            families.append(font.name)
+            missing -= _characters(font.fname)
+    return families
+
+
+def name_ticks(axis: Axis, labels: Sequence[Any], **properties: Any) -> None:
+    """Put labels at 0, 1, 2 and so on."""
+    names = shortened(labels)
+    axis.set_ticks(range(len(names)), names, fontfamily=fonts_for(names), **properties)
+    axis.set_tick_params(length=0)
+
+
+def add_legend(ax: Axes, handles: Sequence[Any], labels: Sequence[Any]) -> None:
+    """Put a legend beside the axes, where it hides nothing."""
+    names = shortened(labels)
+    font = {"family": fonts_for(names), "size": 9}
+    ax.legend(handles, names, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, prop=font)
+
+
+def add_notes(ax: Axes, notes: Iterable[str]) -> None:
+    """Say above the axes what they show, and what they leave out."""
+    lines = list(notes)
+    ax.set_title("\n".join(lines), loc="left", fontsize=9, color=MUTED, family=fonts_for(lines))
+
+
+def say(ax: Axes, message: str) -> Axes:
+    """Fill the axes with the reason that there is nothing to draw."""
+    ax.text(0.5, 0.5, message, transform=ax.transAxes, ha="center", va="center", color=MUTED)
+    ax.set_axis_off()
+    return ax
+
+
+_REGULAR = ("normal", 400)
+
+
+@functools.lru_cache(maxsize=8)
+def _characters(path: str) -> frozenset[int]:
+    try:
+        return frozenset(font_manager.get_font(path).get_charmap())
+    except (OSError, RuntimeError):  # removed since matplotlib listed it, or a bitmap font
+        return frozenset()

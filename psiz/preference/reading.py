@@ -87,8 +87,10 @@ def read(
     if is_embedding(objects):
         if pairs is None:
             raise ValueError("An embedding needs pairs; for ratings, pass it as embedding=.")
-        objects, ids = feature_table(coordinates(objects).dropna()).reset_index(), True
-    table = columns.open_objects(objects, header, sheet=sheet, **text_options)
+        points = feature_table(coordinates(objects).dropna()).reset_index()
+        table = replace(read_table(points), name="the embedding")
+    else:
+        table = columns.open_objects(objects, header, sheet=sheet, **text_options)
     roles = {} if pairs is not None else _roles(table, rating, choice, choice_set, person)
     if "rating" not in roles and (margin or memory is not None or rating is not None):
         raise ValueError("rating, margin and memory apply only to a single file of ratings.")

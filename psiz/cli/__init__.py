@@ -21,6 +21,9 @@ import psiz
 COMMANDS: list[str] = [
     "fit",
     "check",
+    "plan",
+    "trials",
+    "simulate",
     "datasets",
     "evaluate",
     "prefer",

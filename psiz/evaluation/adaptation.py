@@ -37,7 +37,9 @@ class FittedPopulation:
         self.dimensions = np.flatnonzero(spread >= MIN_SPREAD * spread.max())
         self.n_trait = len(self.dimensions) + 1
         self._is_euclidean = model.kernel.distance.is_euclidean
-        self._behaviors = {behavior.observations.kind: behavior for behavior in model.behaviors}
+        self._behaviors: dict[str, Any] = {
+            behavior.observations.kind: behavior for behavior in model.behaviors
+        }
         # Compiled for this model alone: taking its weights as arguments would triple each call.
         self._traits = backend.compile_function(self._traits_from_layers, xla=False)
         self._log_probs: dict[Any, Any] = {}
@@ -103,6 +105,7 @@ class Belief:
         self.population = population
         self.noise = _even_normal_draws(population.n_trait, seed)
         self.answers: dict[Form, list[np.ndarray]] = defaultdict(list)
+        self._last: tuple[Any, np.ndarray] | None = None
         self._place(self.noise, np.zeros(N_DRAW))
 
     def probabilities(self, form: Form, rows: np.ndarray) -> np.ndarray:
@@ -154,7 +157,7 @@ class Belief:
 
     def _place(self, draws: np.ndarray, log_weights: np.ndarray) -> None:
         self.draws, self.traits = draws, self.population.traits(draws)
-        self._last: tuple[Any, np.ndarray] | None = None
+        self._last = None
         self._weigh(log_weights)
         self._redraw_below = _n_effective(self.weights) / 2
 

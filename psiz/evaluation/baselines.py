@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -23,6 +23,7 @@ class Uniform(Model):
 
     def __init__(self, name: str = "Uniform") -> None:
         super().__init__(name)
+        self._counts = count_votes([], _free_votes)
         self._free: dict[str, dict[str, None]] = {}
 
     def pre_train(self, dataset: list[list[Record]]) -> None:
@@ -40,8 +41,6 @@ class Uniform(Model):
     def adapt(self, item: Item, target: Any, /, **kwargs: Any) -> None:
         if item.response_type == "free":
             self._free.setdefault(item.domain, {})[to_text(target)] = None
-
-    _counts: Callable[[Hashable], dict[str, int]] = staticmethod(lambda task: {})
 
 
 class MostFrequent(Uniform):

@@ -142,22 +142,23 @@ def _option_meant(text: str, options: list[str]) -> str | None:
 
 
 def _scored_column(table: Table, name: str) -> np.ndarray:
-    """Wholly boolean or numeric, or else text. Nothing counts as missing but a blank."""
+    """Wholly boolean or numeric, or else text, in which None and NA are answers."""
     cells = table.data[table.require(name)]
     if cells.dtype.kind in "iufb":
         return cells
     if any(isinstance(cell, list) for cell in cells):
         return np.array([to_text(cell) for cell in cells], object)
-    return _typed(table, name, table.text(name) == "" if name != "response" else None)
+    if name == "response":
+        return _typed(table, name, np.zeros(len(table), bool))
+    values = _extra_column(table, name)  # among numbers, such as times, NA does mean missing
+    return values if values.dtype.kind in "if" else _typed(table, name, table.text(name) == "")
 
 
 def _extra_column(table: Table, name: str) -> np.ndarray:
     return _typed(table, name, table.is_missing(name))
 
 
-def _typed(table: Table, name: str, is_missing: np.ndarray | None) -> np.ndarray:
-    if is_missing is None:
-        is_missing = np.zeros(len(table), bool)
+def _typed(table: Table, name: str, is_missing: np.ndarray) -> np.ndarray:
     codes, texts = table.codes(name)
     present = texts[np.unique(codes[~is_missing])]
     values = texts[codes]

@@ -29,24 +29,37 @@ class EmbeddingModel(Model):
     adapts : bool
         If False, everyone stays an unknown member of the population.
     name : str, optional
-    **fit_options
-        For `psiz.fit`, such as ``n_dim``.
+    n_dim, similarity, n_restart
+        As for `psiz.fit`.
     """
 
     needs_keras = True
 
-    def __init__(self, adapts: bool = True, name: str | None = None, **fit_options: Any) -> None:
+    def __init__(
+        self,
+        adapts: bool = True,
+        name: str | None = None,
+        *,
+        n_dim: int | None = None,
+        similarity: Any = None,
+        n_restart: int = 1,
+    ) -> None:
         default = "Adapted embedding" if adapts else "Embedding"
         super().__init__(name or default, [RANK, ODD_ONE_OUT], ["single-choice"])
-        self.adapts, self.fit_options = adapts, fit_options
+        self.adapts = adapts
+        self._options: dict[str, Any] = {
+            "n_dim": n_dim,
+            "similarity": similarity,
+            "n_restart": n_restart,
+        }
         self._population: FittedPopulation | None = None
         self._belief: Belief | None = None
         self._index: dict[str, int] = {}
 
     def pre_train(self, dataset: list[list[Record]]) -> None:
         parts, self._index = _to_observations(dataset)
-        options = {"seed": random.getrandbits(31), "verbose": 0} | self.fit_options
-        fitted = psiz.fit(parts, individual=True, **options)
+        seed = random.getrandbits(31)
+        fitted = psiz.fit(parts, individual=True, seed=seed, verbose=0, **self._options)
         from psiz.evaluation.adaptation import FittedPopulation  # the fit has loaded Keras quietly
 
         self._population = FittedPopulation(fitted.model)
@@ -144,6 +157,6 @@ def _to_observations(dataset: list[list[Record]]) -> tuple[list[Observations], d
     kinds: dict[str, list[Observations]] = defaultdict(list)
     for (kind, config), rows in found.items():
         table = np.array(rows)
-        cls = RankObservations if kind == "rank" else OddOneOutObservations
+        cls: Any = RankObservations if kind == "rank" else OddOneOutObservations
         kinds[kind].append(cls(table[:, 1:], *config[1:], agent_id=table[:, 0]))
     return [psiz.trials.stack(parts) for parts in kinds.values()], index

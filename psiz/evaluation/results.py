@@ -23,7 +23,7 @@ class Results:
     """What `evaluate` returns.
 
     The methods take a `metric`: "response", an auxiliary column's name, or "log_loss" (in nats,
-    for the models that gave probabilities on every trial). Means are over trials.
+    for the models that gave probabilities on every trial that any did). Means are over trials.
 
     Attributes
     ----------
@@ -81,7 +81,7 @@ class Results:
         low, high = statistics.interval(draws, level)
         table = pd.DataFrame({"score": sums.sum() / counts.sum(), "low": low, "high": high})
         if metric == "response" and "log_loss" in self.metrics:
-            table["log_loss"] = self._totals("log_loss")[0].sum() / counts.sum()
+            table["log_loss"] = self._scores("log_loss").mean()
         return table
 
     def compare(self, metric: str = "response", *, level: float = 0.95) -> pd.DataFrame:
@@ -154,16 +154,21 @@ class Results:
         return "\n".join(lines)
 
     def _add_metric(self, name: str, column: str, title: str, sign: int) -> None:
-        if self.frame[column].notna().groupby(self.frame["model"]).all().any():
+        if not self._scores(column).empty:
             self.metrics[name], self._columns[name], self._signs[name] = title, column, sign
+
+    def _scores(self, column: str) -> pd.DataFrame:
+        """The trials that have such a score, by the models that have all of those."""
+        values = self.frame[column].to_numpy(float).reshape(len(self.models), -1)
+        table = pd.DataFrame(values.T, columns=pd.Index(self.models, name="model"))
+        return table.dropna(how="all").dropna(axis=1)
 
     def _totals(self, metric: str, by: pd.Series | None = None) -> tuple[pd.DataFrame, pd.Series]:
         """Each group's summed score for each model that has the metric, and its trial count."""
         require_known("metric", metric, self.metrics)
-        values = self.frame[self._columns[metric]].to_numpy(float).reshape(len(self.models), -1)
-        table = pd.DataFrame(values.T, columns=pd.Index(self.models, name="model")).dropna(axis=1)
+        table = self._scores(self._columns[metric])
         ranked = (-self._signs[metric] * table.mean()).sort_values(kind="stable").index
-        groups = table[ranked].groupby((self.frame["id"] if by is None else by)[: len(table)])
+        groups = table[ranked].groupby((self.frame["id"] if by is None else by)[table.index])
         return groups.sum(), groups.size()
 
 

@@ -56,6 +56,8 @@ def score(target: Target, trial: Trial, prediction: Any) -> Outcome:
         kind = item.response_type if is_response else "free"
         prediction, log_loss = _use_probabilities(prediction, true_text, item, kind)
     text, code = to_text(prediction), encode_response(target, item, prediction)
+    if (cell := trial.cells[target.data_column]) != cell:  # an auxiliary value is missing
+        return Outcome(text, math.nan, code, math.nan)
     if type(target.comparator) is Equality and item.response_type != "multiple-choice":
         value = int(text == true_text)  # spares parsing the choices
     else:

@@ -67,3 +67,10 @@ def test_refusals_take_one_line(psiz_evaluate, arguments, message):
     code, _, err = psiz_evaluate(arguments)
     assert code == 1 and message in err and err.count("\n") == 1
     assert len(pd.read_csv("data.csv").columns) == 7
+
+
+def test_a_request_to_stop_is_not_taken_for_a_models_failure(psiz_evaluate, tmp_path):
+    stops = "import signal\nclass M:\n def predict(self, item): signal.raise_signal(signal.SIGTERM)"
+    (tmp_path / "stops.py").write_text(stops)
+    assert psiz_evaluate("b.json -m stops.py --csv r.csv")[0] == 143
+    assert not (tmp_path / "r.csv").exists()

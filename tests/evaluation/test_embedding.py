@@ -13,6 +13,7 @@ from psiz.evaluation import (
     MostFrequent,
     evaluate,
     from_observations,
+    runner,
 )
 from psiz.evaluation.adaptation import Belief, FittedPopulation
 from psiz.keras import layers
@@ -125,3 +126,12 @@ def test_adapting_wins_on_real_faces(data_dir):
     results = evaluate(models, test, pre_train=training)
     assert (results.compare().loc["Adapted embedding"].low > 0).tolist() == [True, True]
     assert (results.compare("log_loss").loc["Adapted embedding"].high < 0).tolist() == [True, True]
+
+
+@pytest.mark.slow
+def test_a_worker_gives_the_serial_results(study, monkeypatch):
+    test, training = study[study.id < 3], study[study.id >= 3]
+    serial = evaluate(EmbeddingModel(n_dim=2), test, pre_train=training)
+    monkeypatch.setattr(runner, "WORKER_START_SECONDS", 0)
+    parallel = evaluate(EmbeddingModel(n_dim=2), test, pre_train=training, n_jobs=2)
+    np.testing.assert_allclose(parallel.frame.log_loss, serial.frame.log_loss, atol=1e-3)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import scipy.stats
 
-from psiz.evaluation import Model, MostFrequent, Uniform, evaluate, statistics
+from psiz.evaluation import Model, MostFrequent, Target, Uniform, evaluate, statistics
 
 
 class Says(Model):
@@ -87,3 +87,16 @@ def test_results_print_as_a_ranking(leaning):
     results = evaluate([Says("blue"), Says("red")], leaning)
     assert "1,200 trials of 60 people" in repr(results)
     assert isinstance(results.frame, pd.DataFrame) and "log_loss" not in results.frame
+
+
+def test_missing_auxiliary_values_are_not_scored(make_trials, write, tmp_path):
+    class Timed(Says):
+        def predict_rt(self, item):
+            return 500
+
+    trials = make_trials().assign(rt=["NA"] * 13 + [""] + ["520"] * 22)
+    rt = Target("rt", "predict_rt", comparator="absdiff")
+    results = evaluate(Timed("red"), write("t.csv", trials), aux_evaluations=[rt])
+    assert results.by_person("rt")["red"].to_dict() == {2: 20, 10: 20}
+    results.save_report(tmp_path / "r.html")
+    assert "Absolute Difference of rt" in (tmp_path / "r.html").read_text(encoding="utf-8")

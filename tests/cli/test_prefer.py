@@ -63,6 +63,7 @@ def test_mistakes_get_one_message_and_write_nothing(prefer, tmp_path, arguments,
     assert found == code and message in output and not (tmp_path / "run").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_an_interrupt_stops_the_run_and_leaves_nothing(prefer, tmp_path):
     script = (

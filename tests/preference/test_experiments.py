@@ -28,7 +28,7 @@ def test_selection_finds_the_features_that_matter():
     assert result.test_sd == pytest.approx(np.std(result.folds["test_accuracy"], ddof=1))
 
 
-@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("binary", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_unrelated_features_score_chance_with_selection_on(binary, judge):
     results = []
     for seed in range(20):

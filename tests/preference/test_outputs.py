@@ -18,7 +18,11 @@ def result():
 
 @pytest.mark.parametrize(
     "settings",
-    [{"learner": "linear"}, {"learner": "poly"}, {"learner": "ranknet", "autoencoder": 3}],
+    [
+        {"learner": "linear"},
+        {"learner": "poly"},
+        pytest.param({"learner": "ranknet", "autoencoder": 3}, marks=pytest.mark.slow),
+    ],
 )
 def test_a_saved_model_scores_new_objects_the_same(settings, tmp_path):
     model = preference.experiment(preference.simulate(40, 200), evaluation="none", **settings).model

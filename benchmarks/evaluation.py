@@ -16,7 +16,7 @@ from benchmarks.studies import DATA
 from psiz import evaluation, trials
 
 # CCOBRA's time for a person is the same for everyone, so by default a share of them is timed.
-CCOBRA_SHARE = 8
+CCOBRA_SHARE = 10
 
 MODELS = """
 import ccobra
@@ -81,7 +81,7 @@ def against_ccobra(folder: Path, whole: bool) -> None:
     (folder / "Ragni2016.csv").write_bytes(gzip.decompress(packed.read_bytes()))
     (folder / "models.py").write_text(MODELS)
     table = pd.read_csv(packed)
-    table[table.id.isin(table.id.unique()[:40])].to_csv(folder / "forty.csv", index=False)
+    table[table.id.isin(table.id.unique()[:30])].to_csv(folder / "thirty.csv", index=False)
     copies = [table.assign(id=table.id + 1000 * copy) for copy in range(10)]
     pd.concat(copies).to_csv(folder / "tenfold.csv", index=False)
     evaluation.evaluate_file  # noqa: B018  (imports are not timed, for either side)
@@ -92,7 +92,7 @@ def against_ccobra(folder: Path, whole: bool) -> None:
     rows = [(f"most frequent answer{how}", ours, theirs)]
     for what, model, data in [
         ("the same model file: always NVC", "AlwaysNVC", "Ragni2016.csv"),
-        ("the same model file: most frequent answer, 40 people", "Commonest", "forty.csv"),
+        ("the same model file: most frequent answer, 30 people", "Commonest", "thirty.csv"),
     ]:
         path = write_benchmark(folder, model, data)
         rows.append((what, time_psiz(path), time_ccobra(path)))

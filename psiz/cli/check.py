@@ -10,18 +10,6 @@ import psiz
 from psiz.cli import common
 from psiz.cli.reading import Source, reads_judgments
 
-_HEADINGS = {
-    "participant": "participant",
-    "n_trial": "trials",
-    "agreement": "agreement",
-    "agreement_z": "z",
-    "catch_score": "catch",
-    "median_rt_ms": "median ms",
-    "fast_share": "fast",
-    "same_answer_share": "same",
-    "reasons": "flagged for",
-}
-
 
 @reads_judgments
 def command(
@@ -54,8 +42,9 @@ def command(
         table = psiz.preprocess.check_participants(study.parts, fit, seed=seed, n_jobs=n_jobs)
     if csv is not None:
         psiz.export.write_csv(table, csv)
-    shown = table.sort_values(["flagged", "agreement"], ascending=[True, False])[list(_HEADINGS)]
-    shown = shown.dropna(axis="columns", how="all").rename(columns=_HEADINGS)
+    headings = psiz.preprocess.participants.HEADINGS | {"reasons": "flagged for"}
+    shown = table.sort_values(["flagged", "agreement"], ascending=[True, False])[list(headings)]
+    shown = shown.dropna(axis="columns", how="all").rename(columns=headings)
     formats = {"participant": lambda name: repr(name)[1:-1], "median ms": "{:.0f}".format}
     typer.echo(f"{study.credit}\n" * bool(study.credit), nl=False)
     lines = shown.to_string(index=False, float_format="%.2f", na_rep="", formatters=formats)

@@ -3,10 +3,9 @@
 A trial says of each of its pairs how much more alike than expected it was judged
 (`pair_evidence`). The statistic is the sum of that evidence times the map's log similarity: the
 score test of "guessing" against "following the map". Its variance under guessing is that of
-shuffling the evidence within a trial or, where a trial is one pair, within a participant.
+shuffling the stimuli within a trial or, where a trial is one pair, a participant's answers.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,8 @@ from psiz.preprocess.parts import person_index
 from psiz.trials import Observations
 
 PAIRS_PER_CHUNK = 2**18
+
+Terms = tuple[np.ndarray, ...]
 
 
 def agreement(folds: HeldOutFits, people: pd.Index) -> pd.DataFrame:
@@ -47,31 +48,6 @@ def _sums(obs: Observations, emb: Any, people: pd.Index) -> np.ndarray:
     """(4, n_person): the score, its variance, and the sums of squares of evidence and map."""
     obs = obs.align(emb.labels if emb.catalog.has_labels else None)
     person, sums = person_index(obs, people), np.zeros((4, len(people)))
-    for rows, evidence, log_s in _pairs(obs, emb):
-        is_one_pair = len(evidence) == 1
-        if is_one_pair:
-            owner, stratum = np.unique(person[rows], return_inverse=True)
-        else:
-            owner, stratum = person[rows], np.arange(len(rows))
-        is_known = np.isfinite(log_s)
-        stratum = np.broadcast_to(stratum, log_s.shape)[is_known]
-        n, e, x, ex, ee, xx = _moments(stratum, len(owner), evidence[is_known], log_s[is_known])
-        n = np.maximum(n, 1)
-        ex, ee, xx = ex - e * x / n, ee - e * e / n, xx - x * x / n
-        is_telling = (ee > 1e-9) & (xx > 1e-9)
-        if is_one_pair:  # how much of the scale a rater uses is no sign of their care
-            ex, ee = ex * np.sqrt((n - 1) / np.maximum(ee, 1e-9)), n - 1
-        for total, values in zip(sums, [ex, ee * xx / np.maximum(n - 1, 1), ee, xx], strict=True):
-            total += np.bincount(owner, values * is_telling, len(people))
-    return sums
-
-
-def _moments(stratum: np.ndarray, size: int, e: np.ndarray, x: np.ndarray) -> list[np.ndarray]:
-    return [np.bincount(stratum, values, size) for values in (None, e, x, e * x, e * e, x * x)]
-
-
-def _pairs(obs: Observations, emb: Any) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Rows, with (n_pair, n_trial) evidence and log similarities, NaN where the map has none."""
     z, component = np.nan_to_num(emb.z), np.append(emb.component, -1)
     for block in obs.blocks():
         first, second, merge = _distinct_pairs(*obs.pair_columns(block.config[0]))
@@ -79,9 +55,48 @@ def _pairs(obs: Observations, emb: Any) -> Iterator[tuple[np.ndarray, np.ndarray
         for start in range(0, len(block.rows), size):
             chunk = block.take(slice(start, start + size))
             a, b = chunk.stimuli[first], chunk.stimuli[second]
+            is_known = (component[a] == component[b]) & (component[a] >= 0)
+            evidence = merge @ obs.pair_evidence(chunk)
             log_s = np.log(emb.similarity(z[a], z[b]).astype(float) + 1e-30)
-            is_linked = (component[a] == component[b]) & (component[a] >= 0)
-            yield chunk.rows, merge @ obs.pair_evidence(chunk), np.where(is_linked, log_s, np.nan)
+            if len(first) == 1:
+                owner = person[chunk.rows][is_known[0]]
+                terms = _within_people(evidence[is_known], log_s[is_known], owner)
+            else:
+                owner = person[chunk.rows]
+                terms = _within_trials(evidence, log_s, is_known, first, second)
+            sums += [np.bincount(owner, values, len(people)) for values in terms]
+    return sums
+
+
+def _within_people(evidence: np.ndarray, log_s: np.ndarray, owner: np.ndarray) -> Terms:
+    """Each trial's terms of the four sums. How much of the scale someone uses does not count."""
+    by_person = pd.DataFrame({"e": evidence, "x": log_s}).groupby(owner)
+    e, x = (np.c_[evidence, log_s] - by_person.transform("mean").to_numpy()).T
+    spread = by_person.e.transform("std").to_numpy()
+    varies = spread > 1e-6
+    e, x = np.where(varies, e / np.where(varies, spread, 1), 0), x * varies
+    return e * x, x * x, e * e, x * x
+
+
+def _within_trials(
+    evidence: np.ndarray, log_s: np.ndarray, known: np.ndarray, first: Any, second: Any
+) -> Terms:
+    """Each trial's terms of the four sums, from (n_pair, n_trial) arrays."""
+    n_pair = np.maximum(known.sum(axis=0), 1)
+    e, x = (known * (v - (known * v).sum(axis=0) / n_pair) for v in (evidence, log_s))
+    ee, xx = (e * e).sum(axis=0), (x * x).sum(axis=0)
+    variance = ee * xx / np.maximum(n_pair - 1, 1)
+    if first.max() > 1:
+        # All pairs of four or more stimuli, which are shuffled whole as in Mantel's test. What
+        # each stimulus adds to all of its pairs, and the rest, then vary apart.
+        pair = np.tile(np.arange(len(first)), 2)
+        ends = scipy.sparse.csr_array((np.ones(len(pair)), (np.r_[first, second], pair)))
+        n = np.maximum((ends @ known > 0).sum(axis=0), 3)
+        e_own, x_own = (((ends @ v) ** 2).sum(axis=0) / (n - 2) for v in (e, x))
+        rest = abs((ee - e_own) * (xx - x_own)) / np.maximum(n * (n - 3) / 2, 1)
+        variance = e_own * x_own / (n - 1) + rest
+    is_telling = (ee > 1e-9) & (xx > 1e-9)
+    return tuple(is_telling * v for v in ((e * x).sum(axis=0), variance, ee, xx))
 
 
 def _distinct_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any]:

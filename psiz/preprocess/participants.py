@@ -16,14 +16,26 @@ from psiz.trials import Observations, RankObservations, RateObservations
 
 MIN_RT_MS = 300.0
 FAST_FRACTION = 0.25  # of the median time for trials of the same size
-SAME_ANSWER_SHARE, SAME_ANSWER_P = 0.9, 0.001
+SAME_POSITION_SHARE, SAME_ANSWER_P = 0.9, 0.001
+SAME_RATING_SHARE = 0.98  # a careful rater may well find nearly every pair unalike
 ABOVE_CHANCE_Z, BELOW_TYPICAL_Z = 2.0, 1.645
 
+# For tables that people read.
+HEADINGS = {
+    "participant": "participant",
+    "n_trial": "trials",
+    "agreement": "agreement",
+    "agreement_z": "z",
+    "catch_score": "catch",
+    "median_rt_ms": "median ms",
+    "fast_share": "fast",
+    "same_answer_share": "same",
+}
 RULES = {
     "failed catch trials": "missed two or more, and scored nearer to guessing than to perfect",
     "too fast": f"gave most answers in under {MIN_RT_MS:.0f} ms or a quarter of the usual time",
-    "same answer": f"gave one position or rating on {SAME_ANSWER_SHARE:.0%} or more of trials, "
-    "which others did not",
+    "same answer": f"chose one position on {SAME_POSITION_SHARE:.0%} or more of trials, or one "
+    f"rating on {SAME_RATING_SHARE:.0%}, which others did not",
     "at chance": "agreed with a map of the others no better than guessing would "
     f"(z < {ABOVE_CHANCE_Z:g}), and reliably worse than a typical participant on those trials",
 }
@@ -73,7 +85,7 @@ def check_participants(
     failures = [
         (sums.is_missed >= 2) & (means.grade < (1 + means.chance) / 2),
         means.is_fast > 0.5,
-        (same.share >= SAME_ANSWER_SHARE) & (same.p < SAME_ANSWER_P),
+        (same.share >= means.most_same - 1e-9) & (same.p < SAME_ANSWER_P),
         (agrees.agreement_z < bar) & (agrees.typical_z >= ABOVE_CHANCE_Z),
     ]
     is_failed, names = np.column_stack(failures).astype(bool), np.array(list(RULES))
@@ -114,7 +126,7 @@ def exclude_participants(obs: Any, participants: Iterable[Any]) -> Any:
     return kept[0] if parts[0] is obs else [part for part in kept if len(part)]
 
 
-_AVERAGED = ["grade", "chance", "is_fast"]
+_AVERAGED = ["grade", "chance", "is_fast", "most_same"]
 
 
 def _per_trial(obs: Observations, part: int, people: pd.Index) -> pd.DataFrame:
@@ -133,6 +145,7 @@ def _per_trial(obs: Observations, part: int, people: pd.Index) -> pd.DataFrame:
         "design": obs.n_present + 10_000 * part,
         "answer": np.where(answer >= 0, answer, np.nan),
         "n_option": n_option,
+        "most_same": SAME_RATING_SHARE if obs.kind == "rate" else SAME_POSITION_SHARE,
     }
     return pd.DataFrame(columns)
 

@@ -14,7 +14,7 @@ from psiz.report.repeats import others_answers
 from psiz.trials import Observations
 
 MAX_SCORED = 20_000  # trials of one kind in one fold
-MIN_REPEATED = 10
+MIN_REPEATED = 20
 MIN_CURVE_TRIALS, ENOUGH_CURVE_TRIALS, MAX_CURVE_FOLDS = 8, 800, 2
 SHARES = (0.25, 0.5)
 WORTHWHILE = 0.05  # of the gain over chance

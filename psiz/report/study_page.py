@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from psiz import visualize
-from psiz.preprocess.participants import RULES
+from psiz.preprocess.participants import HEADINGS, RULES
 from psiz.progress import track
 from psiz.report import wording
 from psiz.report.page import Page, Section
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from psiz.report.analysis import Analysis
 
 MAX_SETS_DRAWN, MAX_STIMULI_LISTED, N_NEAREST = 3, 500, 3
+_HEADINGS = HEADINGS | {"sensitivity": "sensitivity", "flagged": "flagged"}
 _IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
 
 
@@ -86,7 +87,7 @@ class _Builder:
         for row in scores[scores.measure != "loss"].itertuples():
             kind = f"{row.kind} " * (len(analysis.scores) > 1)
             figures[f"held-out {kind}{row.measure} (chance {row.chance:.3f})"] = row.model
-        section.key_figures(figures | {"more trials would help": analysis.more_trials.answer})
+        section.key_figures(figures | {"would more trials help?": analysis.more_trials.answer})
         section.paragraph(wording.fitted(analysis))
         people = analysis.participants
         needs_notice = people.flagged.any() or people.excluded.any()
@@ -176,18 +177,17 @@ class _Builder:
                 "who judged the same stimuli, and answers with some structure."
             )
         shown = table.sort_values(["flagged", "agreement"], ascending=[False, True])
-        shown = shown.drop(columns=list(shown.filter(regex="_(low|high)$")))
+        if len(flagged := shown[shown.flagged]):
+            unused = [] if table.excluded.any() else ["excluded"]
+            section.table(flagged[["participant", "reasons", "excluded"]].drop(columns=unused))
         shown = shown.assign(median_rt_ms=shown.median_rt_ms.round().astype("Int64"))
-        unused = ["flagged", *["excluded"] * (not table.excluded.any())]
-        unused += ["n_catch"] * (not table.n_catch.any()) + ["reasons"] * (not table.flagged.any())
-        shown = shown.drop(columns=unused).dropna(axis="columns", how="all")
-        names = {name: name.replace("_", " ") for name in shown} | {
-            "reasons": "flagged for",
-            "n_trial": "trials",
-            "n_catch": "catch trials",
-            "median_rt_ms": "median time (ms)",
-        }
-        section.table(shown.rename(columns=names), "Flagged participants come first.", digits=2)
+        shown = shown.filter(list(_HEADINGS)).dropna(axis="columns", how="all")
+        section.details("Every participant").table(
+            shown.rename(columns=_HEADINGS),
+            "Catch is the share of catch trials passed, fast the share of very fast answers, and "
+            "same the share of the commonest position or rating. Sensitivity 0 is guessing.",
+            digits=2,
+        )
         rules = [f"{name.capitalize()}: {rule}." for name, rule in RULES.items()]
         section.details("What the flags mean").bullets(rules)
 

@@ -106,7 +106,9 @@ def plot_participants(source: Any, *, ax: Axes | None = None) -> Axes:
     size = float(np.clip(1500 / len(table), 8, 32))
     ax.scatter(place[~is_flagged], value[~is_flagged], size, BLUE, label="not flagged")
     if is_flagged.any():
-        ax.scatter(place[is_flagged], value[is_flagged], 1.5 * size, RED, "X", label="flagged")
+        ax.scatter(
+            place[is_flagged], value[is_flagged], 1.5 * size, RED, marker="X", label="flagged"
+        )
     guessing = ax.axhline(0, color=style.MUTED, linestyle="--", linewidth=1, label="guessing")
     handles = None if is_flagged.any() else [guessing]
     ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)

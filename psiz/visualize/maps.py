@@ -30,11 +30,12 @@ _CLASS_COLORS = style.PALETTE[:7]
 _MARKERS = "os^DvPX*<>h"  # 11 shapes and 7 colours pair up differently for 77 classes
 
 
-def map_size(emb: Any) -> style.Size:
+def map_size(emb: Any, labels: Any = None) -> style.Size:
     """The inches that a map needs for its labels."""
     points = Points.of(emb)
-    letters = sum(len(name) + 4 for name in text.shortened(points.labels[:MAX_LABELS]))
-    width = 8.0 if len(points) > MAX_LABELS else float(np.clip(np.sqrt(letters) / 5.6, 7, 14))
+    names = [] if labels is False else _names(points, labels)[:MAX_LABELS]
+    letters = sum(len(name) + 4 for name in text.shortened(names))
+    width = 8.0 if len(points) > MAX_LABELS else float(np.clip(np.sqrt(letters) / 5, 7, 16))
     return width, 0.8 * width
 
 
@@ -82,13 +83,13 @@ def plot_map(
     whole = Points.of(emb, group_id).linked(component)
     if ellipses and whole.sd is None:
         raise ValueError('ellipses need a posterior; fit with method="bayes".')
-    ax = style.get_axes(ax, map_size(emb))
+    ax = style.get_axes(ax, map_size(emb, labels))
     if not has_structure(emb) or not whole.has_spread:
         return text.say(ax, text.NO_STRUCTURE)
     axes, share = _view(whole.z, dims)
     points = whole.thinned(MAX_POINTS, seed)
     xy = _frame(ax, points.z, axes)
-    radius = float(np.clip(32 / np.sqrt(len(points)), 0.8, 5.5))
+    radius = float(np.clip(32 / np.sqrt(len(points)), 0.8, 5.5 if len(axes) > 1 else 3))
     paint = _draw_points(ax, points, xy, radius, classes, colors)
     notes = [share]
     if points.sd is not None and (len(points) <= MAX_LABELS if ellipses is None else ellipses):
@@ -97,8 +98,9 @@ def plot_map(
         files = points.own("images", points.catalog.filepath() if images is True else images)
         _add_images(ax, xy, files)
     if labels is not False and (labels is not None or images is False):
-        names = points.labels if labels is None or labels is True else points.own("labels", labels)
-        notes += _add_labels(ax, xy, names, radius)
+        notes += _add_labels(
+            ax, xy, _names(points, labels), radius, paint if ax.get_legend() else None
+        )
     text.add_notes(ax, filter(None, ["; ".join(notes), "; ".join(points.notes)]))
     return ax
 
@@ -150,7 +152,7 @@ def plot_alignment(
     text.add_legend(ax, handles, names)
     r = np.corrcoef(*(scipy.spatial.distance.pdist(each.z) for each in (a, b)))[0, 1]
     notes = [*a.notes, *_add_labels(ax, xy, a.labels, 3)]
-    text.add_notes(ax, filter(None, [f"Distances agree at r = {r:.2f}; {share}", "; ".join(notes)]))
+    text.add_notes(ax, [f"Distances agree at r = {r:.2f}", "; ".join([share, *notes])])
     return ax
 
 
@@ -168,6 +170,10 @@ def bvn_ellipse(loc: ArrayLike, cov: ArrayLike, r: float = 1.96, **kwargs: Any) 
     height, width = 2 * r * np.sqrt(np.maximum(variances, 0))
     angle = np.degrees(np.arctan2(directions[1, 1], directions[0, 1]))
     return Ellipse((centre[0], centre[1]), width, height, angle=angle, **kwargs)
+
+
+def _names(points: Points, labels: Any) -> np.ndarray:
+    return points.labels if labels is None or labels is True else points.own("labels", labels)
 
 
 def _view(z: np.ndarray, dims: Sequence[int] | None) -> tuple[list[int], str]:
@@ -190,7 +196,7 @@ def _frame(ax: Axes, z: np.ndarray, axes: list[int]) -> np.ndarray:
     ax.set_xlabel(f"Dimension {axes[0] + 1}")
     ax.margins(0.09)
     if len(axes) == 1:
-        ax.set(ylabel="In order", yticks=[])
+        ax.set(ylabel="In order", yticks=[], xmargin=0.25, ymargin=0.04)
         return np.c_[z[:, axes[0]], z[:, axes[0]].argsort().argsort()]
     ax.set_ylabel(f"Dimension {axes[1] + 1}")
     ax.set_aspect("equal", adjustable="datalim")
@@ -235,7 +241,7 @@ def _draw_uncertainty(
         reach = scipy.special.ndtri((1 + level) / 2) * sd[:, 0]
         ax.hlines(xy[:, 1], xy[:, 0] - reach, xy[:, 0] + reach, colors=paint, alpha=0.5, zorder=1)
         return f"{level:.0%} credible intervals"
-    r, alpha = np.sqrt(-2 * np.log1p(-level)), float(np.clip(10 / len(xy), 0.07, 0.22))
+    r, alpha = np.sqrt(-2 * np.log1p(-level)), float(np.clip(9 / len(xy), 0.04, 0.22))
     for centre, deviation, color in zip(xy, sd, paint, strict=True):
         look = {"facecolor": color, "alpha": alpha, "linewidth": 0, "in_layout": False}
         ax.add_artist(bvn_ellipse(centre, np.diag(deviation**2), r, **look))
@@ -243,7 +249,9 @@ def _draw_uncertainty(
     return f"{level:.0%} credible ellipses"
 
 
-def _add_labels(ax: Axes, xy: np.ndarray, names: np.ndarray, radius: float) -> list[str]:
+def _add_labels(
+    ax: Axes, xy: np.ndarray, names: np.ndarray, radius: float, paint: np.ndarray | None = None
+) -> list[str]:
     rows = spread_out(xy, len(xy) if len(xy) <= MAX_LABELS else N_SAMPLED_LABELS)
     shown = text.shortened(names[rows])
     look: dict[str, Any] = {"ha": "center", "va": "center", "family": text.fonts_for(shown)}
@@ -255,6 +263,9 @@ def _add_labels(ax: Axes, xy: np.ndarray, names: np.ndarray, radius: float) -> l
         ax.annotate(name, tuple(point), (0, 0), textcoords="offset points", **look)
         for name, point in zip(shown, xy[rows], strict=True)
     ]
+    if paint is not None:  # a label may land far from its point, among another class
+        for tag, color in zip(tags, paint[rows], strict=True):
+            tag.set_color(0.65 * color[:3])
     Placer(ax, xy[rows], tags, radius)
     return [f"{len(rows)} labelled"] if len(rows) < len(xy) else []
 

@@ -12,7 +12,7 @@ from psiz.visualize.style import MUTED
 
 # All lengths are in points.
 _PADDING = 1.0
-_GAPS = np.array([1.5, 5, 10, 16, 24, 34, 46, 60, 78, 100, 125, 155, 190, 230, 280])
+_GAPS = np.array([1.5, 5, 10, 16, 24, 34, 46, 60, 78, 100, 125, 155, 190, 230, 280, 340, 420])
 _ANGLES = np.deg2rad(sorted(range(0, 360, 15), key=lambda angle: (angle % 90 > 0, angle % 180)))
 _DIRECTIONS = np.c_[np.cos(_ANGLES), np.sin(_ANGLES)]
 _NEEDS_LEADER = 6.0
@@ -24,7 +24,7 @@ def place(
     """(n, 2) centres for boxes of `sizes` inside the (2, 2) `frame`; NaN where there is no room.
 
     Each box takes the nearest free spot, clear of every point's `radius` unless it may `cover`
-    them. The most crowded points choose first.
+    them. All boxes try one distance before any goes farther, and the most crowded choose first.
     """
     centres = np.full(points.shape, np.nan)
     half = sizes / 2 + _PADDING
@@ -32,19 +32,17 @@ def place(
     crowding = (np.linalg.norm(points[:, None] - points, axis=2) < 50).sum(axis=1)
     is_visible = ((points >= frame[0]) & (points <= frame[1])).all(axis=1)
     to_edge = _DIRECTIONS / abs(_DIRECTIONS).max(axis=1, keepdims=True)
-    for index in np.argsort(-crowding, kind="stable"):
-        rings = [to_edge * (half[index] + radius) + _DIRECTIONS * gap for gap in _GAPS]
-        if cover:
-            rings = [_DIRECTIONS * gap for gap in [0, *_GAPS[:8]]]
-        for ring in rings if is_visible[index] else []:
-            spots = points[index] + ring
+    order = np.argsort(-crowding, kind="stable")
+    for gap in [0, *_GAPS[:8]] if cover else _GAPS:
+        for index in order[(is_visible & np.isnan(centres[:, 0]))[order]]:
+            clearance = 0 if cover else to_edge * (half[index] + radius)
+            spots = points[index] + clearance + _DIRECTIONS * gap
             is_inside = (spots - half[index] >= frame[0]) & (spots + half[index] <= frame[1])
             overlaps = abs(spots[:, None] - taken[:, :2]) < half[index] + taken[:, 2:]
             is_free = is_inside.all(axis=1) & ~(overlaps[..., 0] & overlaps[..., 1]).any(axis=1)
             if is_free.any():
                 centres[index] = spots[is_free.argmax()]
                 taken = np.vstack([taken, np.r_[centres[index], half[index]]])
-                break
     return centres
 
 

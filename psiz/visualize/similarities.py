@@ -40,7 +40,8 @@ def plot_similarity(
     similarity = emb.similarity(points.z[:, None], points.z, group_id)
     shown = np.where(is_linked & ~np.eye(n, dtype=bool), similarity, np.nan)[np.ix_(order, order)]
     colormap = matplotlib.colormaps[style.SEQUENTIAL].with_extremes(bad="0.92")
-    image = ax.imshow(shown, cmap=colormap, interpolation="nearest")
+    norm = matplotlib.colors.PowerNorm(0.5)  # most similarities are near 0
+    image = ax.imshow(shown, cmap=colormap, norm=norm, interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, label="Similarity", shrink=min(0.7, 40 / n + 0.1), aspect=25)
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_visible(False)
@@ -89,7 +90,7 @@ def plot_kernel(emb: Any, *, ax: Axes | None = None, seed: int = 0) -> Axes:
     top = min(similarity.max(), 3 * emb.similarity(a, b).max())  # some kernels have no ceiling
     counts, edges = np.histogram(distances, 30, (0, distances.max()))
     heights = 0.4 * top * counts / counts.max()
-    ax.stairs(heights, edges, fill=True, color="0.87", label="how often each distance occurs")
+    ax.stairs(heights, edges, fill=True, color="0.87", label="pairs of stimuli")
     reached = emb.distance(a[far : far + 1], line)
     ax.plot(reached, similarity, color=style.PALETTE[0], linewidth=2, label="similarity")
     ax.set(xlabel="Distance", ylabel="Similarity", xlim=(0, edges[-1]), ylim=(0, 1.05 * top))

@@ -222,7 +222,8 @@ def keep_best(
     )
     if posterior is not None:
         loc, scale = (np.asarray(x)[rows] for x in posterior.moments())
-        record.has_structure = bool(axes.reliability(loc, scale).max() >= axes.MIN_RELIABILITY)
+        record.has_structure = bool(axes.is_supported(loc, scale, training.evidence.is_small).any())
+    record.is_tentative = training.evidence.could_be_guesses
     record.remember(parts)
     return model, record
 

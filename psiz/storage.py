@@ -1,5 +1,6 @@
 """Atomic writes, and the versioned HDF5 container of every file that psiz saves."""
 
+import io
 import os
 import secrets
 from collections.abc import Iterator, Mapping
@@ -41,12 +42,8 @@ def save_arrays(
     path: PathLike, content: str, version: int, arrays: Mapping[str, Any], *, overwrite: bool = True
 ) -> None:
     """Write named arrays, numbers and text atomically. Entries that are None are left out."""
-    # Through a Python file, a full disk is an ordinary OSError rather than an HDF5 crash.
-    with (
-        atomic_path(path, overwrite=overwrite) as scratch,
-        scratch.open("wb+") as stream,
-        h5py.File(stream, "w", libver=("v110", "v110")) as file,  # checksums the metadata
-    ):
+    image = io.BytesIO()  # HDF5 crashes the process if the disk fills under it
+    with h5py.File(image, "w", libver=("v110", "v110")) as file:  # checksums the metadata
         file.attrs["psiz_content"] = content
         file.attrs["format_version"] = version
         for name, value in arrays.items():
@@ -57,6 +54,8 @@ def save_arrays(
                 file.create_dataset(name, data=array.astype(object), dtype=h5py.string_dtype())
             else:
                 file.create_dataset(name, data=array, fletcher32=array.ndim > 0 and array.size > 0)
+    with atomic_path(path, overwrite=overwrite) as scratch:
+        scratch.write_bytes(image.getbuffer())
 
 
 def load_arrays(path: PathLike, content: str, version: int, *, marker: str) -> dict[str, Any]:

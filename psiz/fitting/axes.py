@@ -10,6 +10,7 @@ from psiz.models import PsychologicalEmbedding
 
 # A dimension's reliability is the share of its variance that the data account for.
 MIN_RELIABILITY = 0.1
+MIN_SHARE = 0.002
 PRUNE_FROM_STEP = 48
 NO_SPREAD = -9.0  # an untransformed scale
 
@@ -17,6 +18,14 @@ NO_SPREAD = -9.0  # an untransformed scale
 def reliability(loc: np.ndarray, scale: np.ndarray) -> np.ndarray:
     """For each dimension, from 0 (all prior) to 1 (known exactly)."""
     return np.sum(loc**2, axis=0) / np.sum(loc**2 + scale**2 + 1e-30, axis=0)
+
+
+def is_supported(loc: np.ndarray, scale: np.ndarray, is_small_study: bool) -> np.ndarray:
+    """Which dimensions to keep. A small study is sure of none, so it keeps all that it uses."""
+    if is_small_study:
+        variance = np.sum(loc**2, axis=0)
+        return variance > MIN_SHARE * variance.sum()
+    return reliability(loc, scale) >= MIN_RELIABILITY
 
 
 def can_move(model: PsychologicalEmbedding) -> bool:
@@ -53,6 +62,8 @@ def tidy(
     weights = posterior.loc, posterior.untransformed_scale
     loc, raw = (parameters.view(state.x, weight) for weight in weights)
     alive = np.flatnonzero(parameters.view(state.scale, posterior.loc).any(axis=0))
+    if not alive.size:
+        return
     part = np.ix_(rows, alive)
     z, scale = loc[part] - loc[part].mean(axis=0), np.logaddexp(0, raw[part])
     if can_rotate(model):

@@ -43,6 +43,7 @@ class Blueprint:
     roster: Roster
     similarity: Any
     individual: bool
+    is_small: bool = False  # too few judgments to learn the kernel's shape
 
     @property
     def n_group(self) -> int:
@@ -73,11 +74,13 @@ class Blueprint:
                         obs, fit_gain=bool(behaviors), n_person=n_person, variational=variational
                     )
                 )
+        can_lapse = any(obs.is_choice for obs in self.parts)
         return model_for(
             behaviors,
             stimuli=stimuli,
             kernel=self._kernel(n_dim, n_person, variational),
             sensitivity=layers.Sensitivity(n_person) if n_person and variational else None,
+            lapse=layers.Lapse() if can_lapse and variational and not self.is_small else None,
         )
 
     def _kernel(self, n_dim: int, n_person: int, variational: bool) -> layers.Kernel:
@@ -94,6 +97,11 @@ class Blueprint:
         )
 
     def _similarity(self, variational: bool) -> keras.layers.Layer:
+        if self.similarity == "exponential" and self.is_small:
+            tau = min(obs.typical_tau for obs in self.parts)
+            return layers.ExponentialSimilarity(
+                tau_initializer=tau, gamma_initializer=1e-4, beta_initializer=1.0, trainable=False
+            )
         if self.similarity == "exponential":
             # A posterior may learn the kernel's shape. A point estimate would only overfit it.
             return layers.ExponentialSimilarity(

@@ -85,7 +85,7 @@ def fit(
         raise ValueError("A fit with a checkpoint needs a seed, or it could not be resumed.")
     seed = resolve_seed(seed)
     parts, n_catch = usable(as_parts(obs))
-    roster = Roster(_catalog_for(parts, catalog, n_stimuli, init)).extended(parts)
+    roster = Roster(catalog_for(parts, catalog, n_stimuli, init)).extended(parts)
     if individual and len(roster.people) < 2:
         raise ValueError("individual=True needs trials with agent_id, from 2 or more participants.")
     similarity = check_similarity(_default_similarity(init) if similarity is None else similarity)
@@ -104,9 +104,10 @@ def fit(
     return Proxy(model, roster=roster, record=record)
 
 
-def _catalog_for(
+def catalog_for(
     parts: list[Observations], catalog: Catalog | None, n_stimuli: int | None, init: Proxy | None
 ) -> Catalog:
+    """The stimuli of a fit: as given, or as many as the trials need."""
     if n_stimuli is not None:
         checks.count("n_stimuli", n_stimuli, 2, checks.MAX_STIMULI)
     if catalog is not None:

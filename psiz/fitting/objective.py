@@ -39,7 +39,9 @@ class Loss:
         weights = self.parameters.weights
         values = self.parameters.from_free(x) | dict(constants["fixed"])
         with keras.StatelessScope([(weights[name], value) for name, value in values.items()]):
-            log_probs = blocks.log_probs(self.model, self.plan, batches, blocks.draw_from(noise))
+            given, draw = (self.model, self.plan, batches), blocks.draw_from(noise)
+            log_s = blocks.log_similarities(*given, draw)
+            log_probs = blocks.log_probs(*given, blocks.perceived(*given, log_s, draw))
             terms = [
                 ops.sum(log_prob * batch["minus_weight"])
                 for log_prob, batch in zip(log_probs, batches, strict=True)

@@ -55,6 +55,7 @@ class FitRecord:
     device: str
     version: str
     has_structure: bool = True
+    is_tentative: bool = False
     training_scores: dict[str, dict[str, float]] | None = None  # worked out when first needed
     fingerprints: list[int] = field(default_factory=list)
     training_sample: list[Observations] = field(default_factory=list)  # not saved
@@ -116,6 +117,11 @@ class FitRecord:
             notes.append(
                 "The judgments show no structure: they are too few or too noisy to tell from "
                 "guessing, so the map is a single point and predicts at chance."
+            )
+        elif self.is_tentative:
+            notes.append(
+                "The judgments are too few to tell from guessing. The map is a best guess, and may "
+                "show structure where there is none."
             )
         if not self.converged:
             notes.append("The fit had not converged when it reached its limit of steps.")

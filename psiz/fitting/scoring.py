@@ -80,15 +80,14 @@ def _chunks(model: PsychologicalEmbedding, matched: Matched) -> Iterator[Block]:
 
 def _predictor(model: PsychologicalEmbedding, plan: blocks.Plan) -> Any:
     weights = list(named_weights(model).values())
-    part, config = plan.blocks[0]
-    behavior = model.behaviors[part]
+    behavior = model.behaviors[plan.blocks[0][0]]
 
     def once(batch: Any, noise: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         draw = blocks.draw_from(noise if model.n_noise else None)
         log_s = blocks.log_similarities(model, plan, [batch], draw)
-        strength = blocks.perceived(model, plan, [batch], log_s, draw)[0]
-        log_prob = behavior.log_prob(strength, config, batch)
-        answer = behavior.expected_answer(strength)
+        strength = blocks.perceived(model, plan, [batch], log_s, draw)
+        log_prob = blocks.log_probs(model, plan, [batch], strength)[0]
+        answer = behavior.expected_answer(strength[0])
         return log_prob, log_s[0], log_prob * np.nan if answer is None else answer
 
     def average(values: list[Tensor], batch: Any, noise: Tensor) -> Any:

@@ -1,7 +1,7 @@
 """One attempt of `psiz.fit`: start wide, prune, and grow if no dimension was spare."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,12 @@ from psiz.fitting.checkpoint import Checkpoint
 from psiz.fitting.objective import TrainingSet
 from psiz.fitting.roster import Roster
 from psiz.fitting.solver import Run, Solver
-from psiz.fitting.start import Starter, length_unit
+from psiz.fitting.start import START_RADIUS, Starter, length_unit
 from psiz.models import PsychologicalEmbedding
-from psiz.models.serialization import Values, get_values
+from psiz.models.serialization import Values, get_values, name_of
 
 START_DIMENSIONS, MAX_DIMENSIONS = 16, 256
+SMALL_RADIUS = 4.0  # a wider prior than START_RADIUS gives
 
 LOC, SCALE = "stimuli/embedding/posterior/loc", "stimuli/embedding/posterior/scale"
 _PER_DIMENSION = ("stimuli/", "kernel/attention/", "kernel/personal/")
@@ -52,6 +53,8 @@ class Search:
         self._first = self.n_dim or min(max(START_DIMENSIONS, n_earlier + 4), self._most)
         model = self._model(self._first, self.variational or self.n_dim is None)
         self.training = TrainingSet([roster.match(model, o) for o in self.blueprint.parts], model)
+        if model.n_noise and self.training.evidence.is_small:
+            self.blueprint, self._models = replace(self.blueprint, is_small=True), {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_models": {}, "_solvers": {}}
@@ -66,7 +69,7 @@ class Search:
             trace, n_step = trace + run.trace, n_step + run.n_step
             run = self._without_spare_dimensions(run)._replace(trace=trace, n_step=n_step)
             earlier = self._as_earlier(run)
-            if run.model.n_dim < n_dim or n_dim == self._most:
+            if run.model.n_dim < n_dim or n_dim == self._most or self.blueprint.is_small:
                 break
             n_dim = min(2 * n_dim, self._most)
         if self.variational or not run.values[LOC].any():
@@ -88,21 +91,28 @@ class Search:
         seed: int,
         advance: Callable[[float], None],
     ) -> Run:
+        hold_points = variational and self.blueprint.is_small
+        if hold_points:  # find the likeliest map, then the spread around it
+            earlier = self._as_earlier(self._solve(n_dim, False, None, restart, seed, advance))
         solver = self._solvers.get((n_dim, variational))
         if solver is None:
             self._solvers = {}  # one copy of the trials on the device is enough
-            solver = Solver(Starter(self._model(n_dim, variational), self.training), self.seed)
+            radius = SMALL_RADIUS if self.blueprint.is_small else START_RADIUS
+            starter = Starter(self._model(n_dim, variational), self.training, radius)
+            solver = Solver(starter, self.seed)
             self._solvers[n_dim, variational] = solver
         start = solver.starter.values(0 if earlier else restart, np.random.default_rng(seed))
         if earlier:
             start = self._continued(start, solver.starter, earlier)
         prune = self.n_dim is None
-        return solver.solve(start, seed, advance, prune=prune, checkpoint=self.checkpoint)
+        return solver.solve(
+            start, seed, advance, prune=prune, hold_points=hold_points, checkpoint=self.checkpoint
+        )
 
     def _without_spare_dimensions(self, run: Run) -> Run:
         is_placed = self.training.evidence.is_placed
         loc, scale = run.values[LOC][is_placed], np.logaddexp(0, run.values[SCALE][is_placed])
-        kept = np.flatnonzero(axes.reliability(loc, scale) >= axes.MIN_RELIABILITY)
+        kept = np.flatnonzero(axes.is_supported(loc, scale, self.blueprint.is_small))
         values = {
             name: value[:, kept if kept.size else [0]] if name.startswith(_PER_DIMENSION) else value
             for name, value in run.values.items()
@@ -113,7 +123,8 @@ class Search:
 
     def _as_earlier(self, run: Run) -> Earlier:
         similarity = type(run.model.kernel.similarity)
-        return Earlier(run.values, self.blueprint.roster, run.values[LOC], np.nan, similarity)
+        z = run.values[name_of(run.model, run.model.stimuli.embeddings)]
+        return Earlier(run.values, self.blueprint.roster, z, np.nan, similarity)
 
     def _continued(self, start: Values, starter: Starter, earlier: Earlier) -> Values:
         """Overwrite a fresh start with all that an earlier fit knows, matching rows by name."""
@@ -141,10 +152,8 @@ class Search:
             elif name.startswith("kernel/attention/") and roster.groups == earlier.roster.groups:
                 rows = (np.arange(min(len(new), len(old))),) * 2
             else:
-                is_loose = (
-                    name.startswith("behaviors/")
-                    or (name.startswith("kernel/similarity/")
-                    and same_kernel)
+                is_loose = name.startswith(("behaviors/", "lapse/")) or (
+                    name.startswith("kernel/similarity/") and same_kernel
                 )
                 start[name] = old if is_loose and old.shape == new.shape else new
                 continue

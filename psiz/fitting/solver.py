@@ -54,12 +54,14 @@ class Solver:
         advance: Callable[[float], None],
         *,
         prune: bool = False,
+        hold_points: bool = False,
         checkpoint: Checkpoint | None = None,
     ) -> Run:
         """Fit from `start`, passing `advance` shares of the work that add up to at most 1."""
         x = self.parameters.to_free(start)
         if self.model.n_noise or self.problem.n_batch > 1:
-            state = self._adam(x, seed, advance, prune, checkpoint)
+            state = adam.AdamState.at(x, self._adam_scale(hold_points))
+            state = self._adam(state, seed, advance, prune, checkpoint)
             x, trace, n_step, converged = state.x, state.trace, state.n_step, state.converged
         else:
             x, trace, n_step, converged = lbfgs.minimize(
@@ -70,14 +72,14 @@ class Solver:
 
     def _adam(
         self,
-        x: np.ndarray,
+        state: adam.AdamState,
         seed: int,
         advance: Callable[[float], None],
         prune: bool,
         checkpoint: Checkpoint | None,
     ) -> adam.AdamState:
         stage = f"{seed}-{self.model.n_dim}-{self.model.n_noise}"
-        state = (checkpoint and checkpoint.load(stage)) or adam.AdamState.at(x, self._adam_scale())
+        state = (checkpoint and checkpoint.load(stage)) or state
         rows = self.model.stimuli.rows()[self.starter.training.evidence.is_placed]
         done = 0.0
         for share in adam.rounds(self.problem, state, seed):
@@ -110,11 +112,13 @@ class Solver:
         loose[:] = 1 / np.sqrt(0.25 / loose**2 + 2 * self._tether() ** 2)
         return scale
 
-    def _adam_scale(self) -> np.ndarray:
+    def _adam_scale(self, hold_points: bool) -> np.ndarray:
         steps = {name: 0.3 * size for name, size in self._size.items()}
         for layer in self.model.posteriors:
             steps[self.parameters.name_of(layer.posterior.untransformed_scale)] = 1.0
-        return self._flat(steps | {self.starter.points: self.starter.unit}, 0.3)
+        return self._flat(
+            steps | {self.starter.points: 0.0 if hold_points else self.starter.unit}, 0.3
+        )
 
     def _flat(self, values: dict[str, np.ndarray | float], default: float) -> np.ndarray:
         return self.parameters.flatten(dict.fromkeys(self.parameters.trained, default) | values)

@@ -29,13 +29,15 @@ def length_unit(model: PsychologicalEmbedding) -> float:
 class Starter:
     """Makes starting values for a model, from what its training set says at a glance."""
 
-    def __init__(self, model: PsychologicalEmbedding, training: TrainingSet) -> None:
-        self.model, self.training = model, training
+    def __init__(
+        self, model: PsychologicalEmbedding, training: TrainingSet, radius: float = START_RADIUS
+    ) -> None:
+        self.model, self.training, self.radius = model, training, radius
         self.unit = length_unit(model)
         self.initial = get_values(model)
         self.points = name_of(model, model.stimuli.embeddings)
         # About each coordinate's posterior variance: information is shared among the dimensions.
-        precision = training.evidence.information / model.n_dim + model.n_dim / START_RADIUS**2
+        precision = training.evidence.information / model.n_dim + model.n_dim / radius**2
         self.variance = self.unit**2 / precision
 
     def prior(self) -> Prior:
@@ -56,7 +58,7 @@ class Starter:
                 z = evidence.start(stimuli.n_dim, rng)
             else:
                 z = 0.1 * evidence.normalized(rng.normal(size=(stimuli.n_stimuli, stimuli.n_dim)))
-            table = self.per_row(z * self.unit * START_RADIUS)
+            table = self.per_row(z * self.unit * self.radius)
             if constraint := stimuli.embeddings.constraint:
                 table = _moved_inside(table, constraint)
             values[self.points] = table

@@ -51,6 +51,8 @@ def summarize(emb: "Proxy", held_out: Any) -> Summary:
     record = emb.record
     kernel = type(emb.model.kernel.similarity).__name__.removesuffix("Similarity")
     facts = {"Kernel": f"{kernel} ({', '.join(f'{k} {_number(v)}' for k, v in emb.theta.items())})"}
+    if emb.model.lapse is not None:
+        facts["Lapses"] = f"{float(emb.model.lapse.rate.numpy()):.1%} of choices look like guesses"
     notes = record.notes() if record else ["This model has not been fitted."]
     scores = []
     if record:

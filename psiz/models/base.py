@@ -13,6 +13,7 @@ from psiz.keras.layers import (
     Behavior,
     EmbeddingVariational,
     Kernel,
+    Lapse,
     PersonEffect,
     Sensitivity,
     Stimuli,
@@ -34,6 +35,8 @@ class PsychologicalEmbedding(Configurable, keras.Model):
         Posterior draws that a call averages over.
     sensitivity : Sensitivity, optional
         The power to which each participant raises similarities.
+    lapse : Lapse, optional
+        How often a rank or odd-one-out choice is a guess.
 
     Notes
     -----
@@ -49,6 +52,7 @@ class PsychologicalEmbedding(Configurable, keras.Model):
         behavior: Behavior | None = None,
         n_sample: int = 1,
         sensitivity: Sensitivity | None = None,
+        lapse: Lapse | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -67,7 +71,7 @@ class PsychologicalEmbedding(Configurable, keras.Model):
             )
         self.behaviors = [behavior]
         self.n_sample = checks.count("n_sample", n_sample)
-        self.sensitivity = sensitivity
+        self.sensitivity, self.lapse = sensitivity, lapse
         self.seed_generator = keras.random.SeedGenerator()
         self.prior = training.NO_PRIOR
         self.built = True
@@ -117,6 +121,10 @@ class PsychologicalEmbedding(Configurable, keras.Model):
         if self.sensitivity is None:
             return None
         return ops.reshape(self.sensitivity.table(draw), (-1,))
+
+    def lapse_for(self, part: int) -> Lapse | None:
+        """The lapse layer, if there is one and it applies to one of the behaviours."""
+        return self.lapse if self.behaviors[part].observations.is_choice else None
 
     def build(self, input_shape: Any = None) -> None:
         pass
@@ -207,4 +215,8 @@ class PsychologicalEmbedding(Configurable, keras.Model):
         )
         is_present = ops.minimum(gather(shown, first), gather(shown, second)) >= 0
         log_s = ops.where(is_present, log_s, NEVER)
-        return self.behavior.padded_log_prob(log_s, inputs)
+        log_prob = self.behavior.padded_log_prob(log_s, inputs)
+        if (lapse := self.lapse_for(0)) is None:
+            return log_prob
+        chance = self.behavior.padded_log_prob(ops.where(is_present, 0.0, NEVER), inputs)
+        return lapse.call(log_prob, chance)

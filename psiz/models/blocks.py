@@ -72,6 +72,8 @@ def encode(
         batch |= {"first": a, "second": b}
         if hasattr(model.kernel, "attention"):
             batch["weighting"] = weighting
+    if model.lapse is not None and obs.is_choice:  # a block's trials all have the same outcomes
+        batch["chance"] = obs.subset(block.rows[:1]).chance_log_prob().astype(np.float32)
     if model.n_person is not None:
         batch["person"] = PersonEffect.row(group)
     return batch
@@ -133,14 +135,20 @@ def perceived(
 
 
 def log_probs(
-    model: PsychologicalEmbedding, plan: Plan, batches: Sequence[Mapping[str, Tensor]], draw: Draw
+    model: PsychologicalEmbedding,
+    plan: Plan,
+    batches: Sequence[Mapping[str, Tensor]],
+    perceived_log_s: Sequence[Tensor],
 ) -> list[Tensor]:
     """(n_trial,) for each block."""
-    log_s = perceived(model, plan, batches, log_similarities(model, plan, batches, draw), draw)
-    return [
-        model.behaviors[part].log_prob(values, config, batch)
-        for (part, config), batch, values in zip(plan.blocks, batches, log_s, strict=True)
-    ]
+    results = []
+    for (part, config), batch, log_s in zip(plan.blocks, batches, perceived_log_s, strict=True):
+        log_prob, lapse = (
+            model.behaviors[part].log_prob(log_s, config, batch),
+            model.lapse_for(part),
+        )
+        results.append(log_prob if lapse is None else lapse.call(log_prob, batch["chance"]))
+    return results
 
 
 def draw_from(noise: Tensor) -> Draw:

@@ -7,6 +7,7 @@ from psiz.keras.backend import register
 from psiz.keras.layers import (
     Behavior,
     Kernel,
+    Lapse,
     OddOneOutBehavior,
     RankBehavior,
     RateBehavior,
@@ -55,11 +56,12 @@ class Joint(PsychologicalEmbedding):
         behaviors: Sequence[Behavior] = (),
         n_sample: int = 1,
         sensitivity: Sensitivity | None = None,
+        lapse: Lapse | None = None,
         **kwargs: Any,
     ) -> None:
         if not behaviors:
             raise ValueError("behaviors must list a behaviour layer for each kind of trial.")
-        super().__init__(stimuli, kernel, behaviors[0], n_sample, sensitivity, **kwargs)
+        super().__init__(stimuli, kernel, behaviors[0], n_sample, sensitivity, lapse, **kwargs)
         self.behaviors.extend(behaviors[1:])
 
     def call(self, inputs: Any, training: bool = False) -> Any:

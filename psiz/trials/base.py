@@ -117,15 +117,15 @@ class Trials:
 
     def subset(self, index: ArrayLike | slice) -> Self:
         """Copy the trials picked by indices, a boolean mask or a slice. Labels are kept."""
-        rows = index if isinstance(index, slice) else np.atleast_1d(index)
+        rows = index if isinstance(index, slice) else np.atleast_1d(index) if np.size(index) else []
+        fields = self.fields()
         try:
-            rows = np.arange(self.n_trial)[rows if np.size(rows) else []]  # type: ignore[arg-type]
+            picked = {
+                name: fields[name][rows] for name in self.row_fields if fields[name] is not None
+            }
         except IndexError as error:
             raise IndexError(f"index does not fit {self.n_trial} trials: {error}") from error
-        fields = self.fields()
-        return self.replace(
-            **{name: fields[name][rows] for name in self.row_fields if fields[name] is not None}
-        )
+        return self.replace(**picked)
 
     def align(self, labels: Iterable[str] | None) -> Self:
         """Renumber the stimuli to index `labels`. Where either side has none, indices stand."""

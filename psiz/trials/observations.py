@@ -52,6 +52,9 @@ class Observations(Trials):
     )
     set_fields: ClassVar[tuple[str, ...]] = (*Trials.set_fields, "agent_labels", "group_labels")
 
+    is_choice: ClassVar[bool] = False  # whether the answer is one of a few listed outcomes
+    typical_tau: ClassVar[float] = 1.0  # the kernel shape to assume where it cannot be learned
+
     reading: Any = None  # `psiz.read` puts here what it read and left out
 
     def __init__(

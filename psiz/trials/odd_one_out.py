@@ -39,6 +39,7 @@ class OddOneOutObservations(Observations):
     """
 
     kind = "oddoneout"
+    is_choice = True
 
     def pair_evidence(self, block: Block) -> np.ndarray:
         stays = pairs_that_stay(len(block.stimuli))

@@ -129,6 +129,7 @@ class RankObservations(_RankTrials, Observations):
     """
 
     kind = "rank"
+    is_choice = True
     row_fields = (*Observations.row_fields, "n_select", "is_ranked")
 
     def __init__(

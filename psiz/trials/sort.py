@@ -45,6 +45,7 @@ class SortObservations(_SortTrials, Observations):
     """
 
     kind = "sort"
+    typical_tau = 2.0  # piles have sharp edges
     row_fields = (*Observations.row_fields, "pile")
 
     def __init__(
@@ -74,7 +75,9 @@ class SortObservations(_SortTrials, Observations):
         share = block.response["share"]
         pull = together * share
         push = apart * (pull.sum(axis=0) / np.maximum(apart.sum(axis=0), 1))
-        return (pull - push).reshape(-1, len(block.rows))
+        is_first = np.tri(len(share), dtype=bool)[..., None]  # of a pair's two entries
+        evidence = pull - push
+        return ((evidence + evidence.swapaxes(0, 1)) * is_first).reshape(-1, len(block.rows))
 
     def count_hits(self, block: Block, log_s: np.ndarray) -> tuple[ArrayLike, ArrayLike]:
         """Is a card more like a pile-mate than like a card from another pile?"""

@@ -5,7 +5,7 @@ from psiz.keras.layers.behavior import Behavior
 from psiz.keras.layers.distance import WeightedMinkowski
 from psiz.keras.layers.kernel import AttentionKernel, Kernel
 from psiz.keras.layers.odd_one_out import OddOneOutBehavior
-from psiz.keras.layers.people import PersonEffect, Sensitivity
+from psiz.keras.layers.people import Lapse, PersonEffect, Sensitivity
 from psiz.keras.layers.rank import RankBehavior
 from psiz.keras.layers.rate import RateBehavior
 from psiz.keras.layers.similarity import (
@@ -35,6 +35,7 @@ __all__ = [
     "HeavyTailedSimilarity",
     "InverseSimilarity",
     "Kernel",
+    "Lapse",
     "OddOneOutBehavior",
     "PersonAttention",
     "PersonEffect",

@@ -1,10 +1,12 @@
-"""How participants differ."""
+"""How participants differ from each other, and from an ideal observer."""
 
 from typing import Any
 
 from keras import ops
 
 from psiz.keras.backend import Tensor, register
+from psiz.keras.constraints import MinMax
+from psiz.keras.layers.base import Layer
 from psiz.keras.layers.variational import Effect
 
 
@@ -34,3 +36,18 @@ class Sensitivity(PersonEffect):
     def link(self, value: Tensor) -> Tensor:
         # Linear near 1 and bent at 0, so that a guesser is a few deviations away, not infinitely.
         return ops.softplus(4.0 + 4.0 * value) / 4.0
+
+
+@register
+class Lapse(Layer):
+    """The `rate` at which a choice is a pure guess, so that a slip cannot drag the map far."""
+
+    def __init__(self, rate_initializer: Any = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.rate_initializer = rate_initializer
+        self.rate = self.add_scalar("rate", rate_initializer, 0.02, MinMax(0.0, 0.5))
+
+    def call(self, log_prob: Tensor, chance: Tensor) -> Tensor:
+        """Mix log probabilities with those of guessing."""
+        rate = self.rate.value
+        return ops.log((1.0 - rate) * ops.exp(log_prob) + (rate + 1e-30) * ops.exp(chance))

@@ -1,0 +1,195 @@
+"""Choose the number of dimensions, or the similarity function, by cross-validation."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from psiz import checks
+from psiz.catalog import Catalog
+from psiz.fitting import FitWarning, fit
+from psiz.fitting.blueprint import SIMILARITIES, check_similarity
+from psiz.fitting.front_door import catalog_for
+from psiz.fitting.roster import Roster, as_parts, usable
+from psiz.fitting.search import MAX_DIMENSIONS
+from psiz.parallel import run_jobs
+from psiz.trials import Observations
+from psiz.utils import fold_indices
+
+__all__ = ["Comparison", "compare_similarities", "search"]
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Held-out losses of several candidates on the same folds.
+
+    Attributes
+    ----------
+    setting : "n_dim" or "similarity"
+    candidates : list
+        From the simplest, or the default, onwards.
+    loss_test : (n_candidate, n_fold)
+        Nats per judgment.
+    chance_loss : float
+    held_out : "participants" or "trials"
+    """
+
+    setting: str
+    candidates: list[Any]
+    loss_test: np.ndarray
+    chance_loss: float
+    held_out: str
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """Each candidate's mean `loss` and its `se`; its `gap` to the lowest, and the paired SE."""
+        mean = self.loss_test.mean(axis=1)
+        gaps = self.loss_test - self.loss_test[mean.argmin()]
+        se, gap_se = np.std([self.loss_test, gaps], axis=2, ddof=1) / np.sqrt(gaps.shape[1])
+        columns = {"loss": mean, "se": se, "gap": gaps.mean(axis=1), "gap_se": gap_se}
+        return pd.DataFrame({self.setting: self.candidates} | columns)
+
+    @property
+    def best(self) -> Any:
+        """The first candidate within one standard error of the lowest loss."""
+        table = self.table
+        return self.candidates[int(np.argmax(table.gap <= table.se[table.loss.idxmin()]))]
+
+    @property
+    def beats_chance(self) -> bool:
+        """Whether the lowest loss is more than one standard error below that of guessing."""
+        lowest = self.table.nsmallest(1, "loss").iloc[0]
+        return bool(lowest.loss + lowest.se < self.chance_loss)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the losses with standard errors, the one-standard-error band, and the choice."""
+        from psiz.visualize import style
+
+        ax, table = style.get_axes(ax), self.table
+        is_ordered = self.setting == "n_dim"
+        x = np.array(self.candidates) if is_ordered else np.arange(len(table))
+        lowest, chosen = table.loss.idxmin(), self.candidates.index(self.best)
+        band = table.loss[lowest], table.loss[lowest] + table.se[lowest]
+        ax.axhspan(*band, color=style.MUTED, alpha=0.15, lw=0, label="within 1 SE of the lowest")
+        ax.errorbar(x, table.loss, table.se, fmt="o-" if is_ordered else "o", capsize=3)
+        ax.plot(x[chosen], table.loss[chosen], "o", ms=14, mfc="none", mew=2, label="chosen")
+        ax.set_xticks(x, [style.literal(getattr(c, "name", c)) for c in self.candidates])
+        ax.set_xlabel("Dimensions" if is_ordered else "Similarity function")
+        ax.set_ylabel(f"Loss on held-out {self.held_out} (nats)")
+        ax.set_title(f"Guessing would score {self.chance_loss:.3f}", loc="left", size="medium")
+        ax.legend(frameon=False)
+        return ax
+
+    def __repr__(self) -> str:
+        verdict = f"Chosen by the one-standard-error rule: {self.setting}={self.best!r}."
+        lines = [
+            f"Loss on held-out {self.held_out}, {self.loss_test.shape[1]} folds "
+            f"(chance {self.chance_loss:.3f})",
+            self.table.to_string(index=False, float_format="%.4f"),
+            verdict if self.beats_chance else "No candidate beats chance: there is no structure.",
+        ]
+        return "\n".join(lines)
+
+
+def search(
+    obs: Any,
+    catalog: Catalog | None = None,
+    dim_list: Iterable[int] = range(1, 9),
+    *,
+    method: str = "map",
+    **options: Any,
+) -> Comparison:
+    """Cross-validate numbers of dimensions. The result's `best` is the one to use.
+
+    Whole participants are held out where the trials name at least `n_fold` of them.
+
+    Parameters
+    ----------
+    obs, catalog
+        As in `psiz.fit`.
+    dim_list : list of int
+    method : "map" or "bayes"
+        Point estimates are quicker, and show overfitting; a posterior ignores spare dimensions.
+    **options
+        `n_fold` (default 5), `seed`, `n_jobs`, `verbose`, and any other keyword of `psiz.fit`.
+    """
+    if not isinstance(dim_list, Iterable):
+        raise TypeError(f"dim_list must list dimensions, such as range(1, 9); got {dim_list!r}.")
+    dimensions = sorted({checks.count("dim_list", n, 1, MAX_DIMENSIONS) for n in dim_list})
+    return _compare(obs, catalog, "n_dim", dimensions, method=method, **options)
+
+
+def compare_similarities(
+    obs: Any,
+    catalog: Catalog | None = None,
+    similarities: Iterable[Any] = tuple(SIMILARITIES),
+    **options: Any,
+) -> Comparison:
+    """Cross-validate similarity functions, by default all four. See `search` for the options."""
+    candidates = [check_similarity(similarity) for similarity in similarities]
+    return _compare(obs, catalog, "similarity", candidates, **options)
+
+
+def _compare(
+    obs: Any,
+    catalog: Catalog | None,
+    setting: str,
+    candidates: list[Any],
+    *,
+    n_fold: int = 5,
+    n_stimuli: int | None = None,
+    seed: int | None = 0,
+    n_jobs: int | None = None,
+    verbose: int | None = None,
+    **options: Any,
+) -> Comparison:
+    if not candidates:
+        raise ValueError(f"There is nothing to compare: give at least one {setting}.")
+    if refused := sorted(options.keys() & {setting, "init", "checkpoint"}):
+        raise ValueError(f"{refused[0]} cannot be given here: each fold needs a fresh fit.")
+    parts = usable(as_parts(obs))[0]
+    catalog = Roster(catalog_for(parts, catalog, n_stimuli, None)).extended(parts).catalog
+    masks, held_out = _test_masks(parts, n_fold, seed)
+    job = partial(_held_out_loss, parts, options | {"catalog": catalog, "seed": seed}, setting)
+    items = [(candidate, mask) for candidate in candidates for mask in masks]
+    losses = run_jobs(job, items, description="Folds", n_jobs=n_jobs, verbose=verbose)
+    chance = _mean_loss([(part.chance_log_prob(), part.weight) for part in parts])
+    return Comparison(setting, candidates, np.reshape(losses, (-1, n_fold)), chance, held_out)
+
+
+def _test_masks(
+    parts: Sequence[Observations], n_fold: int, seed: int | None
+) -> tuple[list[list[np.ndarray]], str]:
+    """For each fold, which trials of each part it holds out."""
+    sizes = [part.n_trial for part in parts]
+    people = np.concatenate([names[index] for names, index in (p.agents() for p in parts)])
+    by_person = all(part.has_agents and len(part.agents()[0]) >= n_fold for part in parts)
+    masks = []
+    for _, test in fold_indices(
+        sum(sizes), n_fold, groups=people if by_person else None, seed=seed
+    ):
+        is_test = np.bincount(test, minlength=sum(sizes)) > 0
+        masks.append(np.split(is_test, np.cumsum(sizes)[:-1]))
+    return masks, "participants" if by_person else "trials"
+
+
+def _held_out_loss(
+    parts: Sequence[Observations],
+    options: dict[str, Any],
+    setting: str,
+    item: tuple[Any, list[np.ndarray]],
+) -> float:
+    candidate, masks = item
+    sides = [(p.subset(~mask), p.subset(mask)) for p, mask in zip(parts, masks, strict=True)]
+    with warnings.catch_warnings(action="ignore", category=FitWarning):
+        emb = fit([train for train, _ in sides], **options | {setting: candidate})
+    return _mean_loss([(emb.log_prob(test), test.weight) for _, test in sides if test.n_trial])
+
+
+def _mean_loss(scored: Sequence[tuple[np.ndarray, np.ndarray]]) -> float:
+    log_prob, weight = map(np.concatenate, zip(*scored, strict=True))
+    return -float(np.average(log_prob, weights=weight))

@@ -1,0 +1,59 @@
+"""Accuracy on public data, by the benchmark's splits. The bounds are the peers' results."""
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import squareform
+from sklearn.metrics import roc_auc_score
+
+import psiz
+from benchmarks import studies
+from psiz.fitting.blueprint import SIMILARITIES
+from tests import oracle
+
+pytestmark = pytest.mark.usefixtures("data_dir")
+
+
+def scores(study, **options):
+    return psiz.fit(study.train, **options).evaluate(study.test)
+
+
+def test_birds():
+    point, default = (scores(studies.birds(), **o) for o in [{"method": "map", "n_dim": 4}, {}])
+    assert point["loss"] <= 1.719 + 0.02
+    assert point["accuracy"] >= 0.808
+    assert default["loss"] <= 1.706 - 0.005
+    assert default["accuracy"] >= 0.820 - 0.005
+
+
+@pytest.mark.parametrize("name", list(SIMILARITIES)[1:])
+@pytest.mark.parametrize("method", ["map", pytest.param("bayes", marks=pytest.mark.slow)])
+def test_every_similarity_fits_birds(name, method):
+    result = scores(studies.birds(), similarity=name, method=method, n_dim=4)
+    assert result["loss"] < 1.76
+    assert result["accuracy"] > 0.805
+
+
+def test_individual_faces():
+    assert scores(studies.faces(own_split=True), individual=True)["accuracy"] >= 0.765
+
+
+def test_social_videos():
+    assert scores(studies.social_videos())["accuracy"] >= 0.679
+
+
+def test_lee_documents():
+    assert scores(studies.lee_documents())["rmse"] <= 0.72
+
+
+def test_kinship_from_ten_sorters():
+    gains = []
+    for seed in range(20):
+        study = studies.kinship(seed)
+        together = oracle.together(study.test)
+        fitted = squareform(psiz.fit(study.train).similarity_matrix(), checks=False)
+        ours, counts = (
+            roc_auc_score(together.ravel(), np.tile(guess, len(together)))
+            for guess in [fitted, oracle.together(study.train).sum(axis=0)]
+        )
+        gains.append(ours - counts)
+    assert np.mean(gains) >= 0

@@ -1,0 +1,123 @@
+"""Slow, obvious NumPy versions of the formulas, and observers simulated with them."""
+
+from itertools import combinations, permutations
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+from scipy.special import expit
+
+from psiz import trials
+
+SIMILARITY = {
+    "exponential": lambda d, beta, tau, gamma: np.exp(-beta * d**tau) + gamma,
+    "heavy_tailed": lambda d, tau, kappa, alpha: (kappa + d**tau) ** -alpha,
+    "students_t": lambda d, tau, alpha: (1 + d**tau / alpha) ** (-(alpha + 1) / 2),
+    "inverse": lambda d, tau, mu: 1 / (d**tau + mu),
+}
+
+
+def distances(z, rho=2.0, w=1.0):
+    z = np.asarray(z, float)
+    return (np.asarray(w) * np.abs(z[:, None] - z) ** rho).sum(axis=-1) ** (1 / rho)
+
+
+def rank_probability(s, row, n_select, is_ranked=True):
+    query, *references = (i for i in row if i >= 0)
+    chosen, others = references[:n_select], references[n_select:]
+    total = 0.0
+    for order in [chosen] if is_ranked else permutations(chosen):
+        left = s[query, [*order, *others]]
+        total += np.prod([left[i] / left[i:].sum() for i in range(n_select)])
+    return total
+
+
+def odd_one_out_probability(s, row):
+    row = [i for i in row if i >= 0]
+    cohesion = [
+        np.prod([s[a, b] for a, b in combinations(row[:odd] + row[odd + 1 :], 2)])
+        for odd in range(len(row))
+    ]
+    return cohesion[-1] / sum(cohesion)
+
+
+def sort_log_score(s, row, pile):
+    cards = {card: p for card, p in zip(row, pile, strict=True) if card >= 0}
+    per_card = []
+    for a in cards:
+        mates = [b for b in cards if b != a and cards[b] == cards[a]]
+        others = [c for c in cards if cards[c] != cards[a]]
+        if mates:
+            beaten = [s[a, b] / (s[a, b] + s[a, others].sum() + s[b, others].sum()) for b in mates]
+            per_card.append(np.mean(np.log(beaten)))
+    return len(cards) // 2 * np.mean(per_card) if per_card else 0.0
+
+
+def ordered_logit(strength, cuts):
+    """(n, n_level) probabilities."""
+    return np.diff(expit(np.r_[-np.inf, cuts, np.inf] - strength[:, None]), axis=1)
+
+
+def points(n_stimuli, n_dim, seed=0, spread=2.0):
+    """True coordinates, whose dimensions are all about equally long."""
+    z = np.random.default_rng(seed).normal(size=(n_stimuli, n_dim))
+    return np.linalg.qr(z - z.mean(axis=0))[0] * spread * np.sqrt(n_stimuli) / n_dim**0.25
+
+
+def shown(n_stimuli, n_trial, width, rng):
+    return np.argsort(rng.random((n_trial, n_stimuli)), axis=1)[:, :width]
+
+
+def rank(z, n_trial, n_reference=8, n_select=2, seed=0, sensitivity=1.0, w=1.0, **fields):
+    """Observers with similarity exp(-distance). `sensitivity` and `w` may vary by trial."""
+    rng = np.random.default_rng(seed)
+    rows = shown(len(z), n_trial, n_reference + 1, rng)
+    w = np.broadcast_to(w, (n_trial, z.shape[1]))[:, None]
+    distance = np.sqrt((w * (z[rows[:, 1:]] - z[rows[:, :1]]) ** 2).sum(axis=-1))
+    noisy = np.reshape(sensitivity, (-1, 1)) * distance - rng.gumbel(size=distance.shape)
+    rows[:, 1:] = np.take_along_axis(rows[:, 1:], np.argsort(noisy, axis=1), axis=1)
+    return trials.RankObservations(rows, n_select=n_select, **fields)
+
+
+def odd_one_out(z, n_trial, seed=0, **fields):
+    rng = np.random.default_rng(seed)
+    rows = shown(len(z), n_trial, 3, rng)
+    staying = distances(z)[rows[:, [1, 0, 0]], rows[:, [2, 2, 1]]]
+    order = np.argsort(rng.gumbel(size=staying.shape) - staying, axis=1)
+    return trials.OddOneOutObservations(np.take_along_axis(rows, order, axis=1), **fields)
+
+
+def rate(z, n_trial, seed=0, n_level=5, offset=0.0, **fields):
+    rng = np.random.default_rng(seed)
+    pairs = shown(len(z), n_trial, 2, rng)
+    felt = offset - distances(z)[tuple(pairs.T)] + rng.logistic(size=n_trial)
+    cuts = -np.median(pdist(z)) + np.linspace(-2, 3, n_level - 1)
+    return trials.RateObservations(pairs, 1 + np.digitize(felt, cuts), **fields)
+
+
+def sort(z, n_trial, n_card=None, n_pile=4, seed=0, noise=0.7, **fields):
+    """Sorters who see the points with noise and cluster them: not the model that is fitted."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    rng = np.random.default_rng(seed)
+    decks = shown(len(z), n_trial, n_card or len(z), rng)
+    seen = z[decks] + noise * rng.normal(size=(*decks.shape, z.shape[1]))
+    piles = [fcluster(linkage(cards, "ward"), n_pile, "maxclust") for cards in seen]
+    return trials.SortObservations(decks, piles, **fields)
+
+
+def recovery(z, estimate):
+    """The correlation of true and estimated distances."""
+    return np.corrcoef(pdist(z), pdist(estimate))[0, 1]
+
+
+def agreement(z, closeness):
+    """The share of pairs of pairs that a square matrix orders as the truth does; ties are half."""
+    truth, guess = -pdist(z), squareform(closeness, checks=False)
+    return np.mean((np.sign(guess[:, None] - guess)[truth[:, None] > truth] + 1) / 2)
+
+
+def together(sorts):
+    """(n_trial, n_pair) whether each pair of a full deck shares a pile."""
+    pile = np.take_along_axis(sorts.pile, np.argsort(sorts.stimulus_set, axis=1), axis=1)
+    first, second = np.triu_indices(pile.shape[1], 1)
+    return pile[:, first] == pile[:, second]

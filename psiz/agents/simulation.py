@@ -27,7 +27,7 @@ class Agent:
     sensitivity : float
         The power to which similarities are raised: 0 guesses, and above 1 is more consistent.
     lapse_rate : float
-        The share of trials answered by guessing.
+        The share of trials answered by guessing, besides any lapses of the model's own.
 
     Examples
     --------
@@ -116,7 +116,7 @@ class Agent:
             noise = rng.standard_normal((len(distinct), z.shape[-1]), np.float32)
             z += view.scale[shown] * noise[place]
         first, second = view.behavior.observations.pair_columns(len(shown))
-        attends = rng.random(shown.shape[1]) >= self.lapse_rate
+        attends = rng.random(shown.shape[1]) < (1 - self.lapse_rate) * (1 - view.lapse_rate)
         log_s = view.log_similarity(*backend.to_tensors([z[first], z[second]]))
         return view.perceive(log_s, np.float32(self.sensitivity) * attends)
 

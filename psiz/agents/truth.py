@@ -8,6 +8,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from psiz import checks
+from psiz.agents.viewpoint import own_behavior
 from psiz.catalog import Catalog
 from psiz.generators.rows import uniform_rows
 from psiz.models import Proxy  # first, since it imports Keras quietly
@@ -20,6 +21,7 @@ from psiz.keras.layers.behavior import BEHAVIORS
 from psiz.models.kinds import model_for
 from psiz.trials import RatingScale
 
+CONSISTENCY = 0.8
 N_PROBE = 20_000  # random trials from which a map's typical values are taken
 CLUSTER_SPREAD = 0.4  # against 1 between the clusters
 
@@ -29,6 +31,7 @@ def ground_truth(
     kind: str = "rank",
     *,
     labels: Iterable[str] | None = None,
+    like: Proxy | None = None,
     kernel: layers.Kernel | None = None,
     attention: ArrayLike | None = None,
     scale: tuple[int, int] = (1, 7),
@@ -38,10 +41,12 @@ def ground_truth(
     Parameters
     ----------
     z : (n_stimuli, n_dim) array, or a fit
-        A fit gives its `z`, its labels and its kernel.
+        A fit gives its `z` and its labels, and serves as `like`.
     kind : "rank", "oddoneout", "rate" or "sort"
         The trials that the model can score. Agents answer any but ratings from any model.
     labels : list of str, optional
+    like : Proxy, optional
+        A fit whose kernel, attention, lapse rate and rating scale to take.
     kernel : Kernel, optional
         Another distance or similarity.
     attention : (n_group, n_dim) array, optional
@@ -55,28 +60,37 @@ def ground_truth(
     """
     checks.option("kind", kind, BEHAVIORS)
     if isinstance(z, Proxy):
-        if labels is None and z.catalog.has_labels:
-            labels = z.labels
-        if attention is None and kernel is None and hasattr(z.model.kernel, "attention"):
-            attention = keras.ops.convert_to_numpy(z.model.kernel.attention.table())
-        z, kernel = z.z, kernel or z.clone().model.kernel
+        z, like = z.z, z
+        labels = like.labels if labels is None and like.catalog.has_labels else labels
+    own, lapse = None, None
+    if like is not None:
+        like = like.clone()
+        own, lapse = own_behavior(like, kind), like.model.lapse
+        if kernel is None and attention is None and hasattr(like.model.kernel, "attention"):
+            attention = keras.ops.convert_to_numpy(like.model.kernel.attention.table())
+        kernel = kernel or like.model.kernel
     points = checks.numbers("z", z).astype(np.float32)
     if points.ndim != 2 or len(points) < 2 or not points.size:
         raise ValueError(f"z must have shape (n_stimuli, n_dim); got {points.shape}.")
     embedding = keras.layers.Embedding(*points.shape, "zeros")
     stimuli = layers.Stimuli(embedding)
     embedding.embeddings.assign(points)
-    behavior = layers.RateBehavior(_rating_scale(scale)) if kind == "rate" else BEHAVIORS[kind]()
-    model = model_for([behavior], stimuli=stimuli, kernel=_kernel(kernel, attention, points))
+    behavior, kernel = _behavior(kind, scale, own), _kernel(kernel, attention, points)
+    model = model_for([behavior], stimuli=stimuli, kernel=kernel, lapse=lapse)
     truth = Proxy(model, None if labels is None else Catalog(labels=labels))
-    if isinstance(behavior, layers.RateBehavior):
+    if isinstance(behavior, layers.RateBehavior) and own is None:
         a, b = points[_probes(len(points), 2)]
         behavior.typical.assign(np.median(model.kernel.log_similarity(truth.distance(a, b))))
     return truth
 
 
 def random_coordinates(
-    n_stimuli: int, n_dim: int, *, n_cluster: int = 0, consistency: float = 0.8, seed: Any = None
+    n_stimuli: int,
+    n_dim: int,
+    *,
+    n_cluster: int = 0,
+    consistency: float = CONSISTENCY,
+    seed: Any = None,
 ) -> np.ndarray:
     """(n_stimuli, n_dim) points for `ground_truth`, uniform in a cube or in `n_cluster` clusters.
 
@@ -108,6 +122,17 @@ def random_coordinates(
 
 def _probes(n_stimuli: int, width: int) -> np.ndarray:
     return uniform_rows(n_stimuli, N_PROBE, width, np.random.default_rng(0)).T
+
+
+def _behavior(kind: str, scale: tuple[int, int], own: Any) -> layers.Behavior:
+    """A new layer, with the weights of a fit's `own` but none of its participants'."""
+    options: dict[str, Any] = {"fit_gain": own is not None and own.fit_gain}
+    if kind == "rate":
+        options["scale"] = _rating_scale(scale) if own is None else own.rating_scale
+    behavior = BEHAVIORS[kind](**options)
+    for weight in behavior.weights if own is not None else []:
+        weight.assign(getattr(own, weight.name))
+    return behavior
 
 
 def _rating_scale(scale: tuple[int, int]) -> RatingScale:

@@ -36,7 +36,7 @@ class Viewpoint:
         self, emb: Proxy, kind: str, group_id: int | str = 0, agent_id: int | str | None = None
     ) -> None:
         model, roster = emb.model, emb.roster
-        self.kernel, self.behavior = model.kernel, _behavior(emb, kind)
+        self.kernel, self.behavior = model.kernel, own_behavior(emb, kind) or _plain(kind)
         self.is_euclidean = model.kernel.distance.is_euclidean
         group = np.zeros((1, 4), np.int32)
         if 1 in model.n_groups:
@@ -56,6 +56,8 @@ class Viewpoint:
         w, sensitivity = self.kernel.attention_table(), model.sensitivities(None)
         self.w = None if w is None else gather(w, self.kernel.weighting(group))[0]
         self.sensitivity = 1.0 if sensitivity is None else gather(sensitivity, self.person)
+        may_lapse = model.lapse is not None and self.behavior.observations.is_choice
+        self.lapse_rate = float(model.lapse.rate.numpy()) if may_lapse else 0.0
 
     def log_similarity(self, z_a: Tensor, z_b: Tensor) -> Tensor:
         """Between points whose coordinates lie on the last axis."""
@@ -68,10 +70,12 @@ class Viewpoint:
         return self.behavior.perceive(log_s, self.sensitivity * sensitivity, self.person)
 
 
-def _behavior(emb: Proxy, kind: str) -> Behavior:
-    for behavior in emb.model.behaviors:
-        if behavior.observations.kind == kind:
-            return behavior
+def own_behavior(emb: Proxy, kind: str) -> Any:
+    """The model's first behaviour layer for this kind of trial, if it has one."""
+    return next((b for b in emb.model.behaviors if b.observations.kind == kind), None)
+
+
+def _plain(kind: str) -> Behavior:
     if issubclass(BEHAVIORS[kind], RateBehavior):
         raise ValueError(
             "This model was not fitted to ratings, so it has no scale to answer on. "

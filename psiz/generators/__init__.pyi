@@ -1,3 +1,11 @@
+from .active import ActiveOddOneOut as ActiveOddOneOut
+from .active import ActiveRank as ActiveRank
+from .blank import read_docket as read_docket
+from .designs import for_design as for_design
+from .gain import expected_information_gain_rank as expected_information_gain_rank
+from .sheets import to_sheet as to_sheet
+from .sheets import to_timeline as to_timeline
+from .sheets import write_timeline as write_timeline
 from .uniform import RandomOddOneOut as RandomOddOneOut
 from .uniform import RandomRank as RandomRank
 from .uniform import RandomRate as RandomRate

@@ -40,7 +40,7 @@ class RandomGenerator:
     def draw(self, n_trial: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the ordinary trials, and those of the catch trials."""
         n_trial = checks.count("n_trial", n_trial, 0, MAX_CELLS // self.width)
-        n_catch = min(max(round(self.catch_rate * n_trial), self.catch_rate > 0), n_trial)
+        n_catch = min(max(round(self.catch_rate * n_trial), 1), n_trial) if self.catch_rate else 0
         draw_rows = balanced_rows if self.balanced else uniform_rows
         ordinary = draw_rows(self.n_stimuli, n_trial - n_catch, self.width, rng)
         catch = uniform_rows(self.n_stimuli, n_catch, self.width, rng)

@@ -1,0 +1,125 @@
+"""How much trials tell about each coordinate, by differentiating the model's own layers."""
+
+from collections.abc import Callable
+from itertools import combinations_with_replacement
+from math import perm
+from typing import Any
+
+import numpy as np
+
+from psiz.agents.viewpoint import Viewpoint
+
+# isort: split
+from keras import ops
+
+from psiz.keras import backend
+from psiz.keras.backend import Tensor, gather
+
+MAX_OUTCOMES = 120
+VALUES_PER_CALL = 2**18
+
+
+class Information:
+    """The Fisher information that trials of one design hold about their stimuli's coordinates.
+
+    `example` is a docket of one trial, which shows the stimuli 0, 1, 2 and so on.
+    """
+
+    def __init__(self, view: Viewpoint, example: Any) -> None:
+        self.view, n_column, n_dim = view, example.max_n_present, view.loc.shape[1]
+        self.first, self.second = view.behavior.observations.pair_columns(n_column)
+        n_pair = len(self.first)
+        outcomes = next(_with_few_outcomes(example).answered_every_way()[0].blocks())
+        self._config, shown = outcomes.config, outcomes.stimuli
+        number = np.zeros((n_column, n_column), np.int32)
+        number[self.first, self.second] = number[self.second, self.first] = np.arange(n_pair)
+        # (n_pair, n_outcome): the pair that each outcome puts in each place, and the way back.
+        self._pairs = number[shown[self.first], shown[self.second]]
+        n_outcome = shown.shape[1]
+        self._back = np.argsort(self._pairs, axis=0) * n_outcome + np.arange(n_outcome)
+        # A column's information has a term for every two pairs that it is part of.
+        sign = np.eye(n_column, dtype=np.float32)
+        sign = sign[:, self.first] - sign[:, self.second]
+        terms = [
+            (column, *two)
+            for column, signs in enumerate(sign)
+            for two in combinations_with_replacement(np.flatnonzero(signs), 2)
+        ]
+        self._column, self._p, self._q = np.array(terms, np.int32).T
+        factor = sign[self._column, self._p] * sign[self._column, self._q]
+        factor = np.where(self._p == self._q, factor, 2 * factor)
+        self._total = np.float32(np.arange(n_column)[:, None] == self._column) * factor
+        cost = max(n_pair * n_outcome, len(terms) * n_dim)
+        self._of_trials = _in_chunks(self._fisher, min(VALUES_PER_CALL // cost + 1, 1024))
+        self._of_pairs = _in_chunks(self._similarity_change, 4096)
+
+    def of_trials(self, loc: np.ndarray, variance: np.ndarray, rows: np.ndarray) -> Any:
+        """The (n_column, n_trial, n_dim) information, and each trial's mean log similarity.
+
+        `loc` and `variance` describe the stimuli that `rows` index.
+        """
+        gaps = _gaps(loc, variance, rows.T[self.first], rows.T[self.second])
+        information, log_s = self._of_trials(*gaps)
+        return information.transpose(0, 2, 1), log_s
+
+    def of_pairs(self, loc: np.ndarray, variance: np.ndarray, a: np.ndarray, b: np.ndarray) -> Any:
+        """The (n_dim, n_pair) squared slopes of the pairs' similarities, and their logarithms."""
+        return self._of_pairs(*_gaps(loc, variance, a[None], b[None]))
+
+    def _slopes(self, gap: Tensor, spread: Tensor) -> tuple[Tensor, Tensor]:
+        """The (n_pair, n_trial) log similarities, and their (n_pair, n_dim, n_trial) gradient."""
+
+        def log_similarity(gap: Tensor) -> Tensor:
+            # Two uncertain points are expected to lie farther apart than their means do.
+            return self.view.log_similarity(ops.sqrt(gap * gap + spread), 0.0)
+
+        _, slope = backend.value_and_gradient(lambda gap: ops.sum(log_similarity(gap)), gap)
+        return log_similarity(gap), ops.transpose(slope, (0, 2, 1))
+
+    def _similarity_change(self, gap: Tensor, spread: Tensor) -> list[Tensor]:
+        log_s, slope = self._slopes(gap, spread)
+        return [ops.square(ops.exp(log_s) * slope[0]), log_s[0]]
+
+    def _fisher(self, gap: Tensor, spread: Tensor) -> list[Tensor]:
+        log_s, slope = self._slopes(gap, spread)
+        n_pair, n_trial = log_s.shape
+
+        # The information is the sum over outcomes of the squared gradient of 2 sqrt(p).
+        def roots(log_s: Tensor) -> Tensor:
+            log_p = self.view.behavior.log_prob(self.view.perceive(log_s), self._config, {})
+            return 2.0 * ops.sum(ops.exp(0.5 * log_p))
+
+        _, score = backend.value_and_gradient(roots, gather(log_s, self._pairs))
+        score = ops.transpose(gather(ops.reshape(score, (-1, n_trial)), self._back), (2, 0, 1))
+        between = ops.reshape(ops.matmul(score, ops.transpose(score, (0, 2, 1))), (n_trial, -1))
+        between = gather(ops.transpose(between), self._p * n_pair + self._q)
+        terms = gather(slope, self._p) * gather(slope, self._q) * ops.expand_dims(between, 1)
+        return [ops.tensordot(ops.convert_to_tensor(self._total), terms, 1), ops.mean(log_s, 0)]
+
+
+def _gaps(loc: np.ndarray, variance: np.ndarray, a: np.ndarray, b: np.ndarray) -> tuple[Any, Any]:
+    return loc.take(a, 0) - loc.take(b, 0), variance.take(a, 0) + variance.take(b, 0)
+
+
+def _with_few_outcomes(example: Any) -> Any:
+    """Judge a long ranking by its first choices, which favour the same trials."""
+    while example.kind == "rank" and (n_select := int(example.n_select[0])) > 1:
+        if perm(example.max_n_reference, n_select) <= MAX_OUTCOMES:
+            break
+        example = example.replace(n_select=n_select - 1)
+    return example
+
+
+def _in_chunks(function: Callable[..., list[Tensor]], size: int) -> Callable[..., Any]:
+    """Compile `function` for `size` trials, and run it on any number of them."""
+    compiled = backend.compile_function(function, xla=False)
+
+    def call(*arrays: np.ndarray) -> list[np.ndarray]:
+        n_trial = arrays[0].shape[1]
+        results = [
+            compiled(*(ops.convert_to_tensor(x.take(chunk, 1, mode="clip")) for x in arrays))
+            for chunk in np.arange(0, n_trial, size)[:, None] + np.arange(size)
+        ]
+        return [np.concatenate(parts, -1)[..., :n_trial] for parts in zip(*results, strict=True)]
+
+    return call

@@ -1,0 +1,112 @@
+"""What a plan found."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from psiz import export, storage
+
+
+@dataclass(frozen=True, repr=False)
+class Plan:
+    """Simulated recovery for each candidate design, and what it implies for the budget.
+
+    Attributes
+    ----------
+    curves : DataFrame
+        One row for each round of each simulated study: design, selection, seed, n_trial, r2, n_dim.
+    r2 : float
+        The R^2 that was asked for.
+    seconds_per_trial : dict
+        What the hours assume, by design.
+    basis : str
+        The truth that was simulated, in words.
+    """
+
+    curves: pd.DataFrame
+    r2: float
+    seconds_per_trial: dict[str, float]
+    basis: str
+
+    def needed(self, r2: float | None = None) -> pd.DataFrame:
+        """The trials and participant hours that reach `r2`, cheapest design first.
+
+        `n_trial` and `hours` are means over the seeds, and `_low` and `_high` their extremes. A
+        value is infinite where a study ended short of `r2`.
+        """
+        r2 = self.r2 if r2 is None else r2
+        if not 0 < r2 <= self.r2:
+            raise ValueError(
+                f"r2 must be above 0 and at most {self.r2:g}, where this plan stopped; got {r2}."
+            )
+        studies = self.curves.groupby(["design", "selection", "seed"], sort=False)
+        n_trial = studies[["n_trial", "r2"]].apply(lambda c: trials_to_reach(c.n_trial, c.r2, r2))
+        by_design = n_trial.groupby(["design", "selection"], sort=False)
+        table = np.ceil(by_design.agg(n_trial=np.average, n_trial_low="min", n_trial_high="max"))
+        hours = table.index.get_level_values("design").map(self.seconds_per_trial) / 3600
+        for suffix in ("", "_low", "_high"):
+            table[f"hours{suffix}"] = table[f"n_trial{suffix}"] * hours.to_numpy()
+        return table.sort_values("hours", kind="stable").reset_index()
+
+    def summary(self) -> str:
+        """`needed` as text, with what it assumes."""
+        cells = [
+            {
+                "design": row.design,
+                "selection": row.selection,
+                "trials": _spread(row.n_trial, row.n_trial_low, row.n_trial_high, ",.0f"),
+                "participant hours": _spread(row.hours, row.hours_low, row.hours_high, ",.1f"),
+                "seconds a trial": f"{self.seconds_per_trial[row.design]:.3g}",
+            }
+            for row in self.needed().itertuples()
+        ]
+        return (
+            f"Simulated from {self.basis}.\nTo reach R^2 {self.r2:g}, as the mean (and range) of "
+            f"{self.curves.seed.nunique()} seeds:\n{pd.DataFrame(cells).to_string(index=False)}"
+        )
+
+    def plot(self, ax: Any = None, *, x: str = "n_trial") -> Any:
+        """Draw recovery against "n_trial" or "hours", and return the axes."""
+        from psiz.planning.drawing import draw_curves
+
+        return draw_curves(self, ax, x)
+
+    def write(self, folder: storage.PathLike) -> None:
+        """Write needed.csv, curves.csv, summary.txt and plan.png into a folder."""
+        from psiz.planning.drawing import overview
+
+        folder = Path(folder).expanduser()
+        folder.mkdir(parents=True, exist_ok=True)
+        export.write_csv(self.needed(), folder / "needed.csv", digits=7)
+        export.write_csv(self.curves, folder / "curves.csv", digits=4)
+        with storage.atomic_path(folder / "summary.txt") as scratch:
+            scratch.write_text(self.summary() + "\n", encoding="utf-8")
+        with storage.atomic_path(folder / "plan.png") as scratch:
+            overview(self).savefig(scratch, dpi=150)
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+def trials_to_reach(n_trial: Any, r2: Any, wanted: float) -> float:
+    """Where a curve first reaches `wanted`; infinite if it never does.
+
+    Between rounds, the unexplained share ``1 - r2`` is taken to fall as a power of the trials. If
+    the first round is enough already, it is the answer.
+    """
+    n_trial, r2 = np.asarray(n_trial, float), np.asarray(r2, float)
+    if not (r2 >= wanted).any():
+        return np.inf
+    first = int(np.argmax(r2 >= wanted))
+    around = slice(max(first - 1, 0), first + 1)
+    progress = -np.log1p(-np.minimum(r2[around], 1 - 1e-9))
+    return float(np.exp(np.interp(-np.log1p(-wanted), progress, np.log(n_trial[around]))).round(6))
+
+
+def _spread(mean: float, low: float, high: float, form: str) -> str:
+    if np.isfinite(high):
+        return f"{mean:{form}} ({low:{form}} to {high:{form}})"
+    return f"not always reached (from {low:{form}})" if np.isfinite(low) else "not reached"

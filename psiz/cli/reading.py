@@ -32,7 +32,7 @@ class Source:
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...",
+            metavar="FILE",
             help="Files of judgments, which are joined by label; or a name from `psiz datasets`.",
         ),
     ]
@@ -140,7 +140,9 @@ def _lists(flag: str, entries: list[str], listed: set[str]) -> dict[str, list[st
 
 
 def _read_by_kind(files: list[str], options: dict[str, Any]) -> list[tuple[Any, Any]]:
-    read = functools.partial(psiz.read, **options, verbose=False)
+    def read(source: Any) -> tuple[Any, Any]:
+        return psiz.read(source, verbose=False, **options)
+
     try:
         return [read(files)]
     except psiz.readers.ReadError as error:

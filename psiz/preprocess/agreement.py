@@ -48,7 +48,9 @@ def _sums(obs: Observations, emb: Any, people: pd.Index) -> np.ndarray:
     """(4, n_person): the score, its variance, and the sums of squares of evidence and map."""
     obs = obs.align(emb.labels if emb.catalog.has_labels else None)
     person, sums = person_index(obs, people), np.zeros((4, len(people)))
-    z, component = np.nan_to_num(emb.z), np.append(emb.component, -1)
+    n_unknown = max(obs.n_stimuli - len(emb.z), 0) + 1  # the last also stands for padding
+    z = np.pad(np.nan_to_num(emb.z), [(0, n_unknown), (0, 0)])
+    component = np.append(emb.component, [-1] * n_unknown)
     for block in obs.blocks():
         first, second, merge = _distinct_pairs(*obs.pair_columns(block.config[0]))
         size = len(block.rows) if len(first) == 1 else max(PAIRS_PER_CHUNK // len(first), 1)

@@ -114,14 +114,12 @@ def _fit_fold(fit: Fit, folds: HeldOutFits, fold: int) -> Any:
 
 
 def _with_fixed_meaning(parts: list[Observations]) -> list[Observations]:
-    """Spell out what a subset would otherwise infer anew: the stimuli, groups and rating scale."""
-    n_stimuli = max(obs.n_stimuli for obs in parts)
+    """Spell out what a subset would otherwise infer anew: the groups and the rating scale."""
     groups = np.unique(np.concatenate([obs.group_id for obs in parts]))
-    has_labels = any(obs.stimulus_labels is not None for obs in parts)
     has_group_labels = any(obs.group_labels is not None for obs in parts)
     fixed = []
     for obs in parts:
-        changes: dict[str, Any] = {} if has_labels else {"stimulus_labels": range(n_stimuli)}
+        changes: dict[str, Any] = {}
         if len(groups) > 1 and not has_group_labels:
             changes |= {"group_id": groups.searchsorted(obs.group_id), "group_labels": groups}
         if isinstance(obs, RateObservations) and (scale := obs.rating_scale).high > scale.low:

@@ -12,13 +12,14 @@ from psiz.preprocess.agreement import agreement
 from psiz.preprocess.catch import grades_and_chance
 from psiz.preprocess.folds import Fit, HeldOutFits, fit_folds
 from psiz.preprocess.parts import as_parts, people_of, person_index
-from psiz.trials import Observations, RankObservations, RateObservations
+from psiz.trials import Observations, RankObservations, RateObservations, SortObservations
 
 MIN_RT_MS = 300.0
 FAST_FRACTION = 0.25  # of the median time for trials of the same size
 SAME_POSITION_SHARE, SAME_ANSWER_P = 0.9, 0.001
 SAME_RATING_SHARE = 0.98  # a careful rater may well find nearly every pair unalike
 ABOVE_CHANCE_Z, BELOW_TYPICAL_Z = 2.0, 1.645
+MIN_TWIN_CARDS = 12
 
 # For tables that people read.
 HEADINGS = {
@@ -86,7 +87,7 @@ def check_participants(
         (sums.is_missed >= 2) & (means.grade < (1 + means.chance) / 2),
         means.is_fast > 0.5,
         (same.share >= means.most_same - 1e-9) & (same.p < SAME_ANSWER_P),
-        (agrees.agreement_z < bar) & (agrees.typical_z >= ABOVE_CHANCE_Z),
+        (agrees.agreement_z < bar) & (agrees.typical_z >= ABOVE_CHANCE_Z) & (means.has_twin < 0.5),
     ]
     is_failed, names = np.column_stack(failures).astype(bool), np.array(list(RULES))
     return pd.DataFrame(
@@ -126,7 +127,7 @@ def exclude_participants(obs: Any, participants: Iterable[Any]) -> Any:
     return kept[0] if parts[0] is obs else [part for part in kept if len(part)]
 
 
-_AVERAGED = ["grade", "chance", "is_fast", "most_same"]
+_AVERAGED = ["grade", "chance", "is_fast", "most_same", "has_twin"]
 
 
 def _per_trial(obs: Observations, part: int, people: pd.Index) -> pd.DataFrame:
@@ -145,6 +146,7 @@ def _per_trial(obs: Observations, part: int, people: pd.Index) -> pd.DataFrame:
         "design": obs.n_present + 10_000 * part,
         "answer": np.where(answer >= 0, answer, np.nan),
         "n_option": n_option,
+        "has_twin": _has_twin(obs),
         "most_same": SAME_RATING_SHARE if obs.kind == "rate" else SAME_POSITION_SHARE,
     }
     return pd.DataFrame(columns)
@@ -159,6 +161,19 @@ def _answers(obs: Observations) -> tuple[np.ndarray, Any]:
     if obs.position is not None and obs.kind == "oddoneout":
         return obs.position[np.arange(obs.n_trial), obs.n_present - 1], obs.n_present
     return np.full(obs.n_trial, -1), 1
+
+
+def _has_twin(obs: Observations) -> np.ndarray:
+    """Which sorts someone else made exactly. They follow a minority's rule, and are no guess."""
+    if not isinstance(obs, SortObservations):
+        return np.zeros(obs.n_trial, bool)
+    sorts = [
+        frozenset(frozenset(cards[piles == pile].tolist()) for pile in set(piles.tolist()) - {-1})
+        for cards, piles in zip(obs.stimulus_set, obs.pile, strict=True)
+    ]
+    same = pd.factorize(np.array(sorts, object))[0]
+    n_person = pd.Series(obs.agent_id).groupby(same).transform("nunique").to_numpy()
+    return (n_person > 1) & (obs.n_present >= MIN_TWIN_CARDS)
 
 
 def _same_answer(trials: pd.DataFrame) -> pd.DataFrame:

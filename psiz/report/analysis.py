@@ -127,6 +127,9 @@ def analyze(
         raise ValueError("The trials name no participants, so there is nobody to check or exclude.")
     if individual and len(people_of(kept)) < 2:
         raise ValueError("Individual weights need trials that name 2 or more participants.")
+    if catalog is None and all(part.stimulus_labels is None for part in given):
+        # A fold may lack the last stimuli, and must still score them.
+        catalog = Catalog(range(max(part.n_stimuli for part in given)))
     options = {"n_dim": n_dim, "method": method, "similarity": similarity, "individual": individual}
     fit = Fitter(catalog, options | {"seed": seed})
     fit = fit.resumable(given, None if checkpoint is None else Path(checkpoint))

@@ -13,7 +13,7 @@ from psiz.preprocess.folds import Fit, HeldOutFits, fit_quietly, informative
 from psiz.report.repeats import others_answers
 from psiz.trials import Observations
 
-MAX_SCORED = 20_000  # trials of one kind in one fold
+MAX_SCORED = 50_000  # trials of one kind in one fold
 MIN_REPEATED = 20
 MIN_CURVE_TRIALS, ENOUGH_CURVE_TRIALS, MAX_CURVE_FOLDS = 8, 800, 2
 SHARES = (0.25, 0.5)
@@ -163,7 +163,7 @@ def _pooled(folds: HeldOutFits, part: int, is_scored: np.ndarray, seed: int) -> 
     if table.empty:
         return {}
     n_trial = table.pop("n_trial")
-    pooled = {"n_trial": int(n_trial.sum())}
+    pooled: dict[str, float] = {"n_trial": int(n_trial.sum())}
     for name, values in table.items():
         power, known = 2 if str(name).endswith("rmse") else 1, values.notna()
         pooled[str(name)] = np.average(values[known] ** power, weights=n_trial[known]) ** (

@@ -16,6 +16,7 @@ from psiz.report.page import Page, Section
 from psiz.trials import Observations
 from psiz.visualize.diagnostics import LOW, attention_size
 from psiz.visualize.maps import map_size
+from psiz.visualize.points import has_structure
 from psiz.visualize.similarities import heatmap_size
 from psiz.visualize.style import new_axes
 
@@ -69,7 +70,7 @@ class _Builder:
     def __init__(self, analysis: "Analysis") -> None:
         self.analysis, self.seed = analysis, analysis.settings["seed"]
         self.emb: Any = analysis.emb
-        self.has_structure = self.emb.record.has_structure
+        self.has_structure = has_structure(analysis.emb)
         self.figures: dict[str, bytes] = {}
 
     def draw(self, section: Section, name: str, ax: Axes, caption: str) -> None:
@@ -179,7 +180,11 @@ class _Builder:
         shown = table.sort_values(["flagged", "agreement"], ascending=[False, True])
         if len(flagged := shown[shown.flagged]):
             unused = [] if table.excluded.any() else ["excluded"]
-            section.table(flagged[["participant", "reasons", "excluded"]].drop(columns=unused))
+            section.table(
+                flagged[["participant", "reasons", "excluded"]].drop(columns=unused),
+                "A flag is no verdict: someone who judges carefully by a rule of their own "
+                "also agrees with the others at chance.",
+            )
         shown = shown.assign(median_rt_ms=shown.median_rt_ms.round().astype("Int64"))
         shown = shown.filter(list(_HEADINGS)).dropna(axis="columns", how="all")
         section.details("Every participant").table(

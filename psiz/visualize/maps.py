@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from psiz import checks
-from psiz.utils import procrustes
+from psiz.utils.procrustes import procrustes
 from psiz.visualize import style, text
 from psiz.visualize.placement import Placer
 from psiz.visualize.points import Points, has_structure, spread_out
@@ -33,7 +33,7 @@ _MARKERS = "os^DvPX*<>h"  # 11 shapes and 7 colours pair up differently for 77 c
 def map_size(emb: Any, labels: Any = None) -> style.Size:
     """The inches that a map needs for its labels."""
     points = Points.of(emb)
-    names = [] if labels is False else _names(points, labels)[:MAX_LABELS]
+    names: Any = [] if labels is False else _names(points, labels)[:MAX_LABELS]
     letters = sum(len(name) + 4 for name in text.shortened(names))
     width = 8.0 if len(points) > MAX_LABELS else float(np.clip(np.sqrt(letters) / 5, 7, 16))
     return width, 0.8 * width
@@ -146,7 +146,7 @@ def plot_alignment(
     joins = LineCollection(list(np.stack([xy, moved], axis=1)), colors="0.2", linewidths=0.8)
     ax.add_collection(joins)
     handles = [
-        ax.scatter(*places.T, s=22, color=color, marker=marker, zorder=2)
+        ax.scatter(places[:, 0], places[:, 1], s=22, color=color, marker=marker, zorder=2)
         for places, color, marker in zip([xy, moved], style.PALETTE, "o^", strict=False)
     ]
     text.add_legend(ax, handles, names)
@@ -219,15 +219,21 @@ def _draw_points(
     if colors is not None or classes is None:
         given = [style.PALETTE[0]] * len(catalog) if colors is None else colors
         paint = points.own("colors", to_rgba_array(given))
-        ax.scatter(*xy.T, c=paint, **look)
+        ax.scatter(xy[:, 0], xy[:, 1], c=paint, **look)
         return paint
     codes, names = pd.factorize(points.own("classes", classes), use_na_sentinel=False)
     paint = to_rgba_array(_CLASS_COLORS)[codes % len(_CLASS_COLORS)]
     if len(names) > MAX_CLASSES:  # more than a legend or an eye can tell apart
-        ax.scatter(*xy.T, c=paint, **look)
+        ax.scatter(xy[:, 0], xy[:, 1], c=paint, **look)
         return paint
     handles = [
-        ax.scatter(*xy[codes == n].T, c=paint[codes == n], marker=_MARKERS[n % 11], **look)
+        ax.scatter(
+            xy[codes == n, 0],
+            xy[codes == n, 1],
+            c=paint[codes == n],
+            marker=_MARKERS[n % 11],
+            **look,
+        )
         for n in range(len(names))
     ]
     text.add_legend(ax, handles, list(names))
@@ -239,7 +245,9 @@ def _draw_uncertainty(
 ) -> str:
     if sd.shape[1] == 1:
         reach = scipy.special.ndtri((1 + level) / 2) * sd[:, 0]
-        ax.hlines(xy[:, 1], xy[:, 0] - reach, xy[:, 0] + reach, colors=paint, alpha=0.5, zorder=1)
+        ax.hlines(
+            xy[:, 1], xy[:, 0] - reach, xy[:, 0] + reach, colors=list(paint), alpha=0.5, zorder=1
+        )
         return f"{level:.0%} credible intervals"
     r, alpha = np.sqrt(-2 * np.log1p(-level)), float(np.clip(9 / len(xy), 0.04, 0.22))
     for centre, deviation, color in zip(xy, sd, paint, strict=True):
@@ -258,7 +266,7 @@ def _add_labels(
     look["size"] = 9 if len(rows) <= 50 else 8 if len(rows) <= 100 else 7
     if len(rows) < len(xy):
         look["bbox"] = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5}
-        ax.scatter(*xy[rows].T, s=12, color="black", zorder=2.5)
+        ax.scatter(xy[rows, 0], xy[rows, 1], s=12, color="black", zorder=2.5)
     tags = [
         ax.annotate(name, tuple(point), (0, 0), textcoords="offset points", **look)
         for name, point in zip(shown, xy[rows], strict=True)

@@ -134,3 +134,22 @@ def test_every_way_to_pick_one_of_five_has_mean_0_and_variance_1():
     obs = psiz.trials.OddOneOutObservations(shown, agent_id=range(5))
     z = check_participants(obs, truth).agreement_z
     assert (z.mean(), z.std(ddof=0)) == pytest.approx((0, 1), abs=1e-6)
+
+
+def test_stimuli_that_a_fold_never_saw_are_passed_over():
+    obs = simulate("rank")
+    assert check_participants(obs, lambda _: KnownMap(true_map()[:11])).agreement_z.min() > 3
+
+
+def test_a_minority_who_sort_alike_are_not_guessers():
+    z = true_map(24)
+    obs = simulate("sort", z, n_person=20, n_each=1)
+    by_rank = z[:, 0].argsort().argsort() % 3  # unrelated to nearness
+
+    def with_odd_sorts(n):
+        pile = np.where(obs.agent_id[:, None] < n, by_rank[obs.stimulus_set], obs.pile)
+        return (
+            check_participants(obs.replace(pile=pile), lambda _: KnownMap(z)).flagged[:2].tolist()
+        )
+
+    assert with_odd_sorts(1)[0] and with_odd_sorts(2) == [False, False]

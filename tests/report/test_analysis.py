@@ -59,7 +59,8 @@ def test_scores_are_those_of_fresh_fits_without_the_held_out_people(fits):
 
 
 def test_excluding_is_explicit_and_recorded():
-    analysis = analyze(simulate("rank", guessers=[3]), exclude="p0", exclude_flagged=True, **QUICK)
+    obs, catalog = simulate("rank", guessers=[3]), psiz.catalog.Catalog(labels=AWKWARD)
+    analysis = analyze(obs, catalog, exclude="p0", exclude_flagged=True, **QUICK)
     table = analysis.participants
     assert table.participant[table.excluded].tolist() == ["p0", "p3"]
     assert analysis.emb.record.n_trial == {"rank": 640} and analysis.scores.n_trial[0] == 640

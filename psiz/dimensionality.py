@@ -14,10 +14,11 @@ from psiz.catalog import Catalog
 from psiz.fitting import FitWarning, fit
 from psiz.fitting.blueprint import SIMILARITIES, check_similarity
 from psiz.fitting.front_door import catalog_for
-from psiz.fitting.roster import Roster, as_parts, usable
+from psiz.fitting.roster import Roster, usable
 from psiz.fitting.search import MAX_DIMENSIONS
 from psiz.parallel import run_jobs
 from psiz.trials import Observations
+from psiz.trials.parts import as_parts
 from psiz.utils import fold_indices
 
 __all__ = ["Comparison", "compare_similarities", "search"]

@@ -13,7 +13,7 @@ from psiz.fitting import axes
 from psiz.fitting.objective import TrainingSet
 from psiz.fitting.parameters import can_flatten
 from psiz.fitting.record import FitRecord
-from psiz.fitting.roster import Matched, Roster, as_parts, usable
+from psiz.fitting.roster import Matched, Roster, usable
 from psiz.fitting.scoring import score
 from psiz.fitting.solver import Run, Solver
 from psiz.fitting.start import Starter
@@ -23,6 +23,7 @@ from psiz.models.serialization import name_of, set_values
 from psiz.models.training import translate_compile
 from psiz.parallel import run_jobs
 from psiz.progress import track
+from psiz.trials.parts import as_parts
 
 __all__ = ["Restarter"]
 

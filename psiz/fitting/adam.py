@@ -21,6 +21,8 @@ MOMENTUM_DECAY, SQUARE_DECAY = 0.9, 0.99
 STEPS_PER_ROUND = 24
 TYPICAL_STEPS, MIN_COOLING_STEPS, MAX_STEPS = 300, 96, 6000
 TOLERANCE = 1e-3  # nats per trial over a round; less where the loss itself is small
+# Minibatches keep the loss above its minimum by far more than that, and only cooling removes it.
+MINIBATCH_TOLERANCE = 0.1  # as a share of the fall so far
 NOISE_ROW = 16
 
 
@@ -32,6 +34,7 @@ class AdamState:
     scale: np.ndarray  # each parameter's natural step; 0 freezes it
     momentum: np.ndarray
     square: np.ndarray
+    previous_x: np.ndarray  # one round ago
     trace: list[float] = field(default_factory=list)  # the mean loss of each round
     n_step: int = 0
     cooling_from: int = 0  # the step at which exploring ended; 0 until then
@@ -39,7 +42,7 @@ class AdamState:
 
     @classmethod
     def at(cls, x: np.ndarray, scale: np.ndarray) -> "AdamState":
-        return cls(x, scale, np.zeros_like(x), np.zeros_like(x))
+        return cls(x, scale, np.zeros_like(x), np.zeros_like(x), x)
 
     @property
     def converged(self) -> bool:
@@ -73,22 +76,27 @@ def rounds(problem: Problem, state: AdamState, seed: int) -> Iterator[float]:
         if function is None:
             xla = repays_xla(loss.plan, loss.model.n_dim, problem.pairs_per_step * TYPICAL_STEPS)
             function = compiled(_steps(loss), loss.model, ("adam", loss.plan), args, xla=xla)
+        state.previous_x = state.x
         state.x, state.momentum, state.square, total = map(np.array, function(*args))
         state.n_step += n_step
         state.trace.append(float(total) / n_step)
         if not np.isfinite(total):
             return
-        if not state.cooling_from and (_has_levelled(state) or state.n_step >= MAX_STEPS):
+        if not state.cooling_from and (_has_levelled(state, n_batch) or state.n_step >= MAX_STEPS):
             state.cooling_from = state.n_step
         state.keep_exploring = False
         explored = 0.7 * (1 - np.exp(-(state.cooling_from or state.n_step) / 150))
         yield explored + (1 - explored) * min(_cooled(state, n_step, np.zeros(1))[0], 1)
 
 
-def _has_levelled(state: AdamState) -> bool:
+def _has_levelled(state: AdamState, n_batch: int) -> bool:
     if state.keep_exploring or len(state.trace) < 3:
         return False
-    return state.trace[-2] - state.trace[-1] < TOLERANCE * min(1, 2 * abs(state.trace[-1]))
+    first, *_, previous, last = state.trace
+    tolerance = TOLERANCE * min(1, 2 * abs(last))
+    if n_batch >= STEPS_PER_ROUND:
+        tolerance = max(tolerance, MINIBATCH_TOLERANCE * min(first - last, last))
+    return previous - last < tolerance
 
 
 def _cooled(state: AdamState, round_size: int, ahead: np.ndarray) -> np.ndarray:

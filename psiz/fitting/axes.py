@@ -10,14 +10,19 @@ from psiz.models import PsychologicalEmbedding
 
 # A dimension's reliability is the share of its variance that the data account for.
 MIN_RELIABILITY = 0.1
+SLIGHT_RELIABILITY, SLIGHT_SHARE = 0.55, 0.005  # a dimension below both changes no prediction
 MIN_SHARE = 0.002
-PRUNE_FROM_STEP = 48
 NO_SPREAD = -9.0  # an untransformed scale
 
 
-def reliability(loc: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    """For each dimension, from 0 (all prior) to 1 (known exactly)."""
-    return np.sum(loc**2, axis=0) / np.sum(loc**2 + scale**2 + 1e-30, axis=0)
+def reliability(loc: np.ndarray, scale: np.ndarray, again: np.ndarray | None = None) -> np.ndarray:
+    """For each dimension, from 0 (all prior) to 1 (known exactly).
+
+    With `again`, the means at another step, the optimiser's own jitter is not taken for signal.
+    """
+    return np.sum(loc * (loc if again is None else again), axis=0) / np.sum(
+        loc**2 + scale**2 + 1e-30, axis=0
+    )
 
 
 def is_supported(loc: np.ndarray, scale: np.ndarray, is_small_study: bool) -> np.ndarray:
@@ -57,7 +62,7 @@ def tidy(
     posterior = model.stimuli.posterior
     if posterior is None or not posterior.untransformed_scale.trainable or not can_move(model):
         return
-    if state.n_step < PRUNE_FROM_STEP:
+    if len(state.trace) < 2:
         return
     weights = posterior.loc, posterior.untransformed_scale
     loc, raw = (parameters.view(state.x, weight) for weight in weights)
@@ -66,13 +71,18 @@ def tidy(
         return
     part = np.ix_(rows, alive)
     z, scale = loc[part] - loc[part].mean(axis=0), np.logaddexp(0, raw[part])
+    before = parameters.view(state.previous_x, posterior.loc)[part]
     if can_rotate(model):
         turn = _nearest_principal_axes(z)
-        z, scale = z @ turn, np.sqrt(scale**2 @ turn**2)
+        z, before, scale = z @ turn, before @ turn, np.sqrt(scale**2 @ turn**2)
         momentum = parameters.view(state.momentum, posterior.loc)
         momentum[part] = momentum[part] @ turn
     loc[part], raw[part] = z, inverse_softplus(scale)
-    dead = alive[reliability(z, scale) < MIN_RELIABILITY]
+    support, variance = reliability(z, scale, before), np.sum(z**2, axis=0)
+    is_dead = support < MIN_RELIABILITY
+    if state.cooling_from:  # it has had its chance to grow
+        is_dead |= (support < SLIGHT_RELIABILITY) & (variance < SLIGHT_SHARE * variance.sum())
+    dead = alive[is_dead]
     if prune and dead.size:
         loc[:, dead], raw[:, dead] = 0, NO_SPREAD
         for weight in weights:

@@ -58,8 +58,10 @@ class Evidence:
         """A z score: how much more the trials on each pair agree than guesses would."""
         n = self.n_stimuli
         pair = np.minimum(self._a, self._b) * n + np.maximum(self._a, self._b)
-        first, second, fourth = (np.bincount(pair, self._value**power) for power in (1, 2, 4))
-        return float(np.sum(first**2 - second) / np.sqrt(2 * np.sum(second**2 - fourth) + 1e-12))
+        first, second, fourth = (
+            np.bincount(pair, self._value.astype(float) ** power) for power in (1, 2, 4)
+        )
+        return float(np.sum(first**2 - second) / np.sqrt(2 * max(np.sum(second**2 - fourth), 1e-6)))
 
     def start(self, n_dim: int, rng: np.random.Generator) -> np.ndarray:
         """Leading eigenvectors of "chosen minus expected", with a mean squared norm of 1."""

@@ -9,11 +9,12 @@ from psiz.catalog import Catalog
 from psiz.fitting.blueprint import SIMILARITIES, Blueprint, check_similarity
 from psiz.fitting.checkpoint import Checkpoint
 from psiz.fitting.proxy import Proxy
-from psiz.fitting.roster import Roster, as_parts, shared_labels, usable
+from psiz.fitting.roster import Roster, shared_labels, usable
 from psiz.fitting.search import MAX_DIMENSIONS, Search, earlier_fit
 from psiz.keras import backend
 from psiz.restart import keep_best, resolve_seed, run_restarts
 from psiz.trials import Observations
+from psiz.trials.parts import as_parts
 
 
 @backend.without_overhead()

@@ -7,6 +7,7 @@ import keras
 import numpy as np
 import scipy.optimize
 from keras import ops
+from threadpoolctl import ThreadpoolController
 
 from psiz.fitting.compiled import compiled, repays_xla
 from psiz.fitting.objective import Problem
@@ -18,6 +19,7 @@ TYPICAL_EVALUATIONS = 30
 WINDOW = 4  # iterations
 TOLERANCE = 6e-4  # nats per trial over the window; less where the loss itself is small
 _TOO_FAR = 1e6
+_thread_pools = ThreadpoolController()
 
 
 def minimize(
@@ -54,8 +56,14 @@ def minimize(
             raise StopIteration
 
     options = {"maxfun": MAX_EVALUATIONS, "ftol": 0, "gtol": 1e-7}
-    found = scipy.optimize.minimize(
-        evaluate, np.zeros(len(start)), jac=True, method="L-BFGS-B", callback=watch, options=options
-    )
+    with _thread_pools.limit(limits=1, user_api="blas"):  # its idle threads would spin on our cores
+        found = scipy.optimize.minimize(
+            evaluate,
+            np.zeros(len(start)),
+            jac=True,
+            method="L-BFGS-B",
+            callback=watch,
+            options=options,
+        )
     trace = trace or [float(found.fun) if found.fun < _TOO_FAR else np.nan]
     return start + scale * found.x, trace, found.nfev, found.nfev < MAX_EVALUATIONS

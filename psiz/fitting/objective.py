@@ -20,7 +20,7 @@ from psiz.trials.base import first_seen_codes
 
 MAX_FULL_BATCH_PAIRS = 300_000
 MIN_BATCH_PAIRS = 64_000
-STEPS_PER_PASS = 64
+STEPS_PER_PASS = 48
 
 
 class Loss:

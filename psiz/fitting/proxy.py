@@ -14,11 +14,12 @@ from psiz import checks, storage
 from psiz.catalog import Catalog
 from psiz.fitting import files, geometry, scoring, tables
 from psiz.fitting.record import FitRecord
-from psiz.fitting.roster import Roster, as_parts
+from psiz.fitting.roster import Roster
 from psiz.fitting.summary import Summary, summarize
 from psiz.models import PsychologicalEmbedding, serialization
 from psiz.restart import Restarter
 from psiz.trials import Observations, RateDocket, RateObservations
+from psiz.trials.parts import as_parts
 
 
 class Proxy:

@@ -12,6 +12,7 @@ from psiz.catalog import Catalog
 from psiz.models import PsychologicalEmbedding
 from psiz.models.training import check_ids
 from psiz.trials import Observations
+from psiz.trials.parts import judged, people_of
 
 
 class Matched(NamedTuple):
@@ -45,12 +46,11 @@ class Roster:
             spare = [f"unnamed {index}" for index in range(len(labels), n_stimuli)]
             catalog = Catalog.from_arrays(catalog.to_arrays() | {"labels": [*labels, *spare]})
             catalog.common_path = self.catalog.common_path
-        people = [name for obs in parts if obs.has_agents for name in obs.agents()[0]]
         groups = (*(self.groups or ()), *shared_labels(parts, "group_labels"))
         return replace(
             self,
             catalog=catalog,
-            people=tuple(dict.fromkeys([*self.people, *people])),
+            people=tuple(dict.fromkeys([*self.people, *people_of(parts)])),
             groups=tuple(dict.fromkeys(groups)) or None,
         )
 
@@ -98,32 +98,16 @@ class Roster:
         return ids
 
 
-def as_parts(obs: Any, name: str = "obs") -> list[Observations]:
-    """One set of observations, or several, as a list."""
-    parts = list(obs) if isinstance(obs, list | tuple) else [obs]
-    if not parts:
-        raise ValueError(f"{name} is an empty list: there are no trials.")
-    for part in parts:
-        if not isinstance(part, Observations):
-            raise TypeError(
-                f"{name} must be judged trials, such as psiz.trials.RankObservations, or a list "
-                f"of them; got {type(part).__name__}."
-            )
-    return parts
-
-
 def usable(parts: Sequence[Observations]) -> tuple[list[Observations], int]:
     """The trials that a fit learns from, and the number of catch trials left out."""
     kept, n_catch = [], 0
     for obs in parts:
-        is_catch = obs.is_catch
-        is_kept = ~is_catch & (obs.weight > 0)
-        if not is_kept.any():
+        kept.append(judged(obs))
+        if not kept[-1].n_trial:
             why = "has only catch trials and trials of weight 0" if obs.n_trial else "is empty"
             raise ValueError(f"There are no trials to fit: the {type(obs).__name__} {why}.")
-        kept.append(obs if is_kept.all() else obs.subset(is_kept))
         kept[-1].check_informative()
-        n_catch += int(is_catch.sum())
+        n_catch += 0 if kept[-1] is obs else int(obs.is_catch.sum())
     return kept, n_catch
 
 

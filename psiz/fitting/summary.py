@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from psiz.fitting.roster import as_parts
+from psiz.trials.parts import as_parts
 
 if TYPE_CHECKING:
     from psiz.fitting.proxy import Proxy

@@ -58,24 +58,30 @@ if keras.backend.backend() == "tensorflow":
 
     def compile_function(function: Callable[..., Any], *, xla: bool) -> Callable[..., Any]:
         """Trace `function` on its first call. Later calls must have the same shapes."""
-        traced = None
+        traced = layout = None
+
+        def trace(args: Any) -> Any:
+            token = _tracing_without_xla.set(not xla)
+            try:  # Flat arguments spare each call TensorFlow's slow matching of nested ones.
+                return tf.function(
+                    lambda *flat: function(*keras.tree.pack_sequence_as(layout, flat)),
+                    autograph=False,
+                    jit_compile=xla,
+                ).get_concrete_function(*keras.tree.flatten(args))
+            finally:
+                _tracing_without_xla.reset(token)
 
         def call(*args: Any) -> Any:
-            nonlocal traced
+            nonlocal traced, layout
             # These graphs are many short steps; handing each to a thread costs more than the step.
-            with tf.experimental.function_executor_type(
-                None if xla else "SINGLE_THREADED_EXECUTOR"
-            ):
+            executor = None if xla else "SINGLE_THREADED_EXECUTOR"
+            with tf.experimental.function_executor_type(executor):
                 if traced is not None:
-                    return traced(*args)
-                token = _tracing_without_xla.set(not xla)
-                try:
-                    with hold_logs():
-                        wrapped = tf.function(function, autograph=False, jit_compile=xla)
-                        traced = wrapped.get_concrete_function(*args)
-                        return traced(*args)
-                finally:
-                    _tracing_without_xla.reset(token)
+                    return traced(*keras.tree.flatten(args))
+                with hold_logs():
+                    layout = keras.tree.map_structure(lambda _: 0, args)
+                    traced = trace(args)
+                    return traced(*keras.tree.flatten(args))
 
         return call
 

@@ -18,15 +18,14 @@ _PLAIN_DATA = {"__tuple__", "__numpy__", "__tensor__"}
 def named_layers(layer: keras.layers.Layer, path: str = "") -> dict[str, keras.layers.Layer]:
     """Every layer, once, by its path of attributes. Unlike Keras's names these never change."""
     found = {id(layer): (path, layer)}
-    for name, value in sorted(vars(layer).items()):
-        if name in ("_layers", "_self_tracked_trackables") or name.startswith("_self_"):
-            continue
+    for name in sorted(name for name in vars(layer) if not name.startswith("_")):
+        value = vars(layer)[name]
         items = value.items() if isinstance(value, dict) else [(None, value)]
         for key, item in enumerate(value) if isinstance(value, list | tuple) else items:
             if isinstance(item, keras.layers.Layer):
                 place = f"{path}{name}/" if key is None else f"{path}{name}/{key}/"
-                for inner_path, inner in named_layers(item, place).items():
-                    found.setdefault(id(inner), (inner_path, inner))
+                for inner_path, each in named_layers(item, place).items():
+                    found.setdefault(id(each), (inner_path, each))
     return dict(found.values())
 
 

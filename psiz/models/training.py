@@ -29,17 +29,16 @@ class Prior:
     def cost(self, model: "PsychologicalEmbedding") -> Tensor:
         if self.n_trial is None:
             return 0.0
-        total = 0.0
+        costs = []
         for layer in model.posteriors:
-            divergence = layer.divergence(
-                self.is_used if layer is model.stimuli.embedding else None
-            )
-            total += divergence * (self.n_trial * layer.kl_weight if layer.kl_weight else 1.0)
+            cost = layer.divergence(self.is_used if layer is model.stimuli.embedding else None)
+            costs.append(cost * (self.n_trial * layer.kl_weight) if layer.kl_weight else cost)
         if self.point_variance is not None:
-            z, n_row = model.stimuli.table(), ops.sum(self.is_used)
-            square = ops.sum(z * z * self.is_used, axis=0)
-            total += learned_prior_cost(square / self.point_variance + n_row, n_row)
-        return total / self.n_trial
+            n_row = ops.sum(self.is_used)
+            weight = self.is_used / (self.point_variance * n_row)
+            variance = ops.sum(ops.square(model.stimuli.table()) * weight, axis=0) + 1.0
+            costs.append(learned_prior_cost(variance, n_row))
+        return sum(costs[1:], costs[0]) / self.n_trial if costs else 0.0
 
 
 NO_PRIOR = Prior()

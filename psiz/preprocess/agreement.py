@@ -13,8 +13,8 @@ import pandas as pd
 import scipy
 
 from psiz.preprocess.folds import HeldOutFits
-from psiz.preprocess.parts import person_index
 from psiz.trials import Observations
+from psiz.trials.parts import person_index
 
 PAIRS_PER_CHUNK = 2**18
 

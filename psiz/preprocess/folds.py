@@ -11,8 +11,8 @@ import pandas as pd
 
 from psiz import checks
 from psiz.parallel import run_jobs
-from psiz.preprocess.parts import as_parts, judged, people_of, person_index
 from psiz.trials import Observations, RateObservations
+from psiz.trials.parts import as_parts, judged, people_of, person_index
 
 Fit = Callable[[list[Observations]], Any]
 

@@ -11,8 +11,8 @@ from psiz import checks
 from psiz.preprocess.agreement import agreement
 from psiz.preprocess.catch import grades_and_chance
 from psiz.preprocess.folds import Fit, HeldOutFits, fit_folds
-from psiz.preprocess.parts import as_parts, people_of, person_index
 from psiz.trials import Observations, RankObservations, RateObservations, SortObservations
+from psiz.trials.parts import as_parts, people_of, person_index
 
 MIN_RT_MS = 300.0
 FAST_FRACTION = 0.25  # of the median time for trials of the same size

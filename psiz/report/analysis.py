@@ -11,12 +11,12 @@ import pandas as pd
 import psiz
 from psiz import checks, preprocess
 from psiz.catalog import Catalog
-from psiz.preprocess.parts import as_parts, people_of
 from psiz.report import wording
 from psiz.report.fitter import Fitter
 from psiz.report.scores import Advice, held_out_scores, learning_curve, repeat_scores
 from psiz.storage import PathLike
 from psiz.trials import Observations
+from psiz.trials.parts import as_parts, people_of
 
 if TYPE_CHECKING:
     from psiz.fitting.proxy import Proxy

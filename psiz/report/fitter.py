@@ -12,8 +12,8 @@ import joblib
 
 import psiz
 from psiz.catalog import Catalog
-from psiz.preprocess.parts import people_of
 from psiz.trials import Observations
+from psiz.trials.parts import people_of
 
 LONG_FIT = 1_000_000  # stimuli shown, over all the trials
 

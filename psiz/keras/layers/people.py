@@ -33,6 +33,10 @@ class PersonEffect(Effect):
 class Sensitivity(PersonEffect):
     """The power to which each participant raises similarities: 1 is typical and 0 is guessing."""
 
+    def moments(self) -> tuple[Tensor, Tensor]:
+        loc, scale = super().moments()
+        return loc - ops.mean(loc), scale  # what everyone shares belongs to the kernel
+
     def link(self, value: Tensor) -> Tensor:
         # Linear near 1 and bent at 0, so that a guesser is a few deviations away, not infinitely.
         return ops.softplus(4.0 + 4.0 * value) / 4.0

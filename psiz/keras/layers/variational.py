@@ -12,13 +12,13 @@ from psiz.keras.initializers import inverse_softplus
 from psiz.keras.layers.base import Draw, Layer
 
 
-def learned_prior_cost(second_moment: Tensor, n_value: Tensor) -> Tensor:
+def learned_prior_cost(mean_square: Tensor, n_value: Tensor) -> Tensor:
     """What `n_value` zero-mean normal values per column cost, in nats, at the best variance.
 
     That variance is their mean square, so it never has to be optimised. Point estimates and
-    posteriors share this prior; they differ in the variance that enters `second_moment`.
+    posteriors share this prior; they differ in the variance that enters `mean_square`.
     """
-    return 0.5 * n_value * ops.sum(ops.log(second_moment / n_value))
+    return 0.5 * n_value * ops.sum(ops.log(mean_square))
 
 
 class _Table(Layer):
@@ -163,7 +163,8 @@ class EmbeddingVariational(_Table):
             return ops.sum(total(0.5 * (gap * gap + ratio * ratio - 1.0) - ops.log(ratio)))
         n_row = float(self.input_dim) if is_used is None else ops.sum(is_used)
         second_moment = total(loc * loc + scale * scale) + self._pseudo_moment()
-        cost = learned_prior_cost(second_moment, n_row + self.n_pseudo_row)
+        n_value = n_row + self.n_pseudo_row
+        cost = learned_prior_cost(second_moment / n_value, n_value)
         return cost - ops.sum(total(ops.log(scale)))
 
     def reset_to_prior(self, is_unused: np.ndarray) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psiz.trials import Observations
+from psiz.trials.observations import Observations
 
 
 def as_parts(obs: Any, name: str = "obs") -> list[Observations]:

@@ -28,6 +28,7 @@ COMMANDS: list[str] = [
     "evaluate",
     "prefer",
     "gaze",
+    "app",
 ]
 
 

@@ -1,0 +1,5 @@
+"""The local app that ``psiz app`` opens. It needs the ``app`` extra."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,200 @@
+"""The similarity job: from judgments to a map."""
+
+import json
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from shiny import ui
+
+from psiz.app import fields, views
+from psiz.app.calls import Call, Variable
+from psiz.app.fields import FROM_FILE, Field, Values, choices, whole
+from psiz.app.job import Job, Loaded, Outcome, Step
+from psiz.preprocess.participants import HEADINGS
+from psiz.readers.options import CHOICES
+from psiz.report import wording
+
+N_NEIGHBOR = 8
+ORDER = {
+    "rank": "the query, then the references with the chosen ones first",
+    "oddoneout": "the odd one last",
+}
+
+
+def _from_file(name: str, label: str) -> Field:
+    captions = {views.answer_caption(name, value): value for value in CHOICES[name]}
+    return Field(name, label, {FROM_FILE: None} | captions)
+
+
+class SimilarityJob(Job):
+    name = "similarity"
+    caption = "Similarity: judgments to a map"
+    example = Call("datasets.load", "simulated-colors")
+    example_caption = "Use the example (simulated colors)"
+    data_names = ("obs", "catalog")
+    save_method = "save"
+    model_file = "model.hdf5"
+    load_step = Step(
+        "Load",
+        "Rankings, odd-one-out choices, ratings or sorts, as CSV, Excel or JSON.",
+        [Field("files", "Judgments (one file or several)", "files")],
+    )
+    file_options: ClassVar = [
+        Field("labels", "Names for numbered stimuli", "file"),
+        Field("errors", "An impossible row", {"Stops the reading": None, "Is left out": "skip"}),
+        _from_file("kind", "Kind of trial"),
+        Field("columns", "Columns' roles", fields.assignments, "query = top; references = a, b"),
+        Field("drop", "Leave out rows where", fields.assignments, "block = pilot, demo"),
+        _from_file("answers", "Answers are"),
+        _from_file("index_base", "Stimulus numbers start at"),
+        Field("odd_column", "Column of the odd one", whole, FROM_FILE),
+        _from_file("responses", "A fourth column holds"),
+        Field("n_select", "References chosen", whole, FROM_FILE),
+        _from_file("is_ranked", "The order of choices counts"),
+        _from_file("higher_means", "A higher rating is more"),
+        Field("scale", "Ends of the rating scale", fields.numbers, "1, 7"),
+        _from_file("triangle", "Rated triangle of a matrix"),
+        _from_file("agents_in", "Participants are in"),
+        *fields.TEXT_OPTIONS,
+    ]
+    later_steps: ClassVar = [
+        Step(
+            "Participants",
+            "Everyone is checked for speed, catch trials and agreement with the others. You can "
+            "also exclude people once you have seen the result.",
+            [
+                Field("exclude_flagged", "Leave out those whom the checks flag", "switch"),
+                Field("exclude", "Leave out by name", fields.names, "p01, p02", advanced=True),
+            ],
+        ),
+        Step(
+            "Dimensions",
+            "Left blank, the map gets as many dimensions as the data support.",
+            [
+                Field("n_dim", "Number of dimensions", whole, "Automatic"),
+                Field("individual", "Weights for each participant", "switch", advanced=True),
+            ],
+        ),
+        Step(
+            "Model",
+            "A Bayesian fit also says how sure each position is.",
+            [
+                Field("method", "Method", {"Bayesian": None, "Point estimate": "map"}),
+                Field(
+                    "similarity",
+                    "Similarity function",
+                    choices("heavy_tailed", "students_t", "inverse", blank="exponential"),
+                    advanced=True,
+                ),
+                Field("n_restart", "Starts to keep the best of", whole, "1", advanced=True),
+            ],
+        ),
+        Step(
+            "Run",
+            "The map is fitted several times, to score it on trials that it has not seen.",
+            [
+                Field("title", "Report title", str, "The file's name", advanced=True),
+                Field("credit", "Source of the data", str, advanced=True),
+                *fields.RUN_OPTIONS,
+            ],
+        ),
+    ]
+
+    def read_call(self, values: Values) -> Call | None:
+        if not (files := values.pop("files", None)):
+            return None
+        return Call("read", files if len(files) > 1 else files[0], **values, verbose=False)
+
+    def preview(self, obs: Any, catalog: Any) -> ui.TagList:  # type: ignore[override]
+        reading = obs.reading
+        roles = [f"{role}: {', '.join(columns)}" for role, columns in reading.columns.items()]
+        order = f": {ORDER[obs.kind]}" if obs.kind in ORDER else ""
+        left_out = reading.left_out.dropna(axis=1, how="all")
+        return ui.TagList(
+            ui.p(ui.strong(_size(obs, catalog)), " ", reading.summary() or "Nothing was left out."),
+            ui.p(f"Read as {reading.layout}. {'; '.join(roles)}", class_="advice"),
+            views.table(_first_trials(obs, catalog), f"The first trials{order}"),
+            ui.tags.details(ui.tags.summary("What was left out"), views.table(left_out, "Rows"))
+            if len(left_out)
+            else None,
+        )
+
+    def run_call(self, values: Values, loaded: Loaded) -> Call:
+        is_example = loaded.call is self.example
+        title = "Simulated colors" if is_example else loaded.variables["obs"].reading.source
+        options = {name: value for name, value in values.items() if value is not False}
+        data = map(Variable, self.data_names)
+        return Call("report.analyze", *data, **{"title": title, "seed": 0} | options)
+
+    def refit_call(self, outcome: Outcome, ticked: list[int]) -> Call:
+        people = [str(name) for name in outcome.result.participants.participant.iloc[ticked]]
+        return outcome.call.but(exclude=people or None, exclude_flagged=None)
+
+    def view(self, result: Any, refit_id: str) -> ui.TagList:
+        answer, reason = result.more_trials
+        scores = ui.p("There are too few trials to hold any out.")
+        if not result.scores.empty:
+            caption = f"Scores on held-out trials ({wording.folds(result)})"
+            scores = views.table(wording.score_table(result), caption)
+        return ui.TagList(
+            ui.p(ui.strong(result.title), ": ", wording.fitted(result)),
+            [ui.div(note, class_="alert alert-warning") for note in result.emb.record.notes()],
+            ui.Tag("psiz-map", data_map=_map_data(result.emb)),
+            scores,
+            ui.p(f"Would more trials help? {answer.capitalize()}. {reason}"),
+            ui.h3("Participants"),
+            ui.p(wording.people(result)),
+            _participants(result.participants, refit_id) if len(result.participants) else None,
+        )
+
+
+def _size(obs: Any, catalog: Any) -> str:
+    trials = wording.counted(obs.n_trial, f"{wording.kind_name(obs.kind)} trial")
+    return f"{trials} of {wording.counted(catalog.n_stimuli, 'stimulus', 'stimuli')}."
+
+
+def _first_trials(obs: Any, catalog: Any) -> pd.DataFrame:
+    top = slice(views.PREVIEW_ROWS)
+    shown = obs.stimulus_set[top, : views.PREVIEW_COLUMNS]
+    labels = np.array([*catalog.labels, ""], object)[shown]  # -1 pads
+    if obs.kind == "sort":
+        piles = obs.pile[top, : views.PREVIEW_COLUMNS].astype(str).astype(object)
+        labels = np.where(shown < 0, "", labels + " (pile " + piles + ")")
+    frame = pd.DataFrame(labels).rename(columns=lambda index: f"stimulus {index + 1}")
+    if obs.kind == "rate":
+        frame["rating"] = obs.rating[top]
+    if obs.agent_labels is not None:
+        frame.insert(0, "participant", np.asarray(obs.agent_labels, object)[obs.agent_id[top]])
+    return frame
+
+
+def _map_data(emb: Any) -> str:
+    """The placed stimuli: labels, coordinates, and [index, similarity] of their neighbours."""
+    is_placed = np.isfinite(emb.z).all(axis=1)
+    labels = pd.Index(emb.labels)[is_placed]
+    near = emb.neighbors(k=N_NEIGHBOR).dropna(subset="neighbor")
+    neighbors: list[list[Any]] = [[] for _ in labels]
+    rows = zip(*map(labels.get_indexer, [near.label, near.neighbor]), near.similarity, strict=True)
+    for index, other, similarity in rows:
+        neighbors[index].append([int(other), round(float(similarity), 3)])
+    z = emb.z[is_placed].astype(float).round(4).tolist()
+    return json.dumps({"labels": [*map(str, labels)], "z": z, "neighbors": neighbors})
+
+
+def _participants(people: pd.DataFrame, refit_id: str) -> ui.Tag:
+    boxes = [
+        ui.tags.input(
+            type="checkbox",
+            value=str(index),
+            checked=bool(row.excluded),
+            aria_label=f"Exclude {row.participant}",
+        )
+        for index, row in enumerate(people.itertuples())
+    ]
+    shown = people[list(HEADINGS)].rename(columns=HEADINGS).dropna(axis=1, how="all")
+    shown.insert(0, "exclude", pd.Series(boxes, people.index, object))
+    shown.insert(2, "flagged for", people.reasons)
+    shown = shown.loc[people.flagged.sort_values(ascending=False, kind="stable").index]
+    table = views.table(shown, "The checks, with flagged people first", len(shown))
+    return ui.div(table, views.button("Refit without the ticked people", refit_id))

@@ -1,0 +1,26 @@
+"""``psiz app``: the local app, for people who do not program."""
+
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+
+def command(
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")
+    ] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
+    max_upload_mb: Annotated[
+        int, typer.Option(min=1, metavar="N", help="The largest file to accept, in megabytes.")
+    ] = 500,
+) -> None:
+    """Open a page that goes from a file to a result, with no code.
+
+    It runs on this computer alone, and needs no network. Ctrl-C stops it.
+    """
+    if find_spec("shiny") is None:
+        raise ImportError("The app needs its extra. In psiz's folder, run: pip install '.[app]'")
+    from psiz.app import serve
+
+    serve(port, browser=browser, max_upload_mb=max_upload_mb)

@@ -1,0 +1,260 @@
+"""The app as a student uses it, in headless Chromium."""
+
+import io
+import runpy
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import psiz
+
+expect = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed").expect
+pytestmark = pytest.mark.slow
+expect.set_options(timeout=30_000)
+RUN_MS = 150_000
+MARKUP = "<img src=x onerror=window.ran=1>"
+MODES = ["Beginner", "Advanced"]
+
+
+class Tab:
+    def __init__(self, page, job, mode):
+        self.page, self.job, self.mode = page, job, mode
+        page.locator(f"#job [value={job}]").check()
+        page.get_by_label(mode).check()
+        self.root = page.locator(f"#{job}")
+        self.preview = self.field("preview")
+
+    def field(self, name):
+        return self.page.locator(f"#{self.job}-{name}")
+
+    def step(self, title):
+        if self.mode == "Advanced":
+            self.root.get_by_role("tab", name=title).click()
+
+    def press(self, name):
+        self.root.get_by_role("button", name=name, exact=True).click()
+
+    def upload(self, name, path):
+        self.field(name).set_input_files(path)
+
+    def start(self, button="Run"):
+        self.step("Run")
+        self.press(button)
+
+    def wait_for(self, stage):
+        expect(self.root.locator(".stage")).to_have_text(stage, timeout=RUN_MS)
+
+    def download(self, name):
+        with self.page.expect_download() as started:
+            self.root.get_by_role("link", name=name).click()
+        return started.value.path()
+
+    def table(self, name):
+        with zipfile.ZipFile(self.download("Tables")) as archive:
+            return pd.read_csv(io.BytesIO(archive.read(name)))
+
+    def run_script(self, folder, monkeypatch):
+        (folder / "shown.py").write_text(self.root.locator(".script").inner_text())
+        monkeypatch.chdir(folder)
+        return runpy.run_path("shown.py")["result"]
+
+
+@pytest.fixture
+def open_tab(browser, app):
+    context = browser.new_context(viewport={"width": 1280, "height": 800})
+    requests, errors = [], []
+    context.on("request", lambda request: requests.append(request.url))
+    context.on("weberror", lambda event: errors.append(event.error))
+
+    def open_one(job, mode="Beginner"):
+        page = context.new_page()
+        page.goto(app.url)
+        expect(page.locator("#similarity-run")).to_be_disabled()
+        page.wait_for_function("Shiny.shinyapp?.isConnected()")
+        return Tab(page, job, mode)
+
+    yield open_one
+    ran = [page.evaluate("window.ran") for page in context.pages]
+    context.close()
+    assert not any(ran)
+    assert not errors
+    assert all(url.startswith(app.url) for url in requests)
+
+
+@pytest.fixture
+def judgments(tmp_path):
+    """Simulated triplets of 10 points on a ring, by 4 people."""
+    rng = np.random.default_rng(0)
+    labels = np.array([MARKUP, *(f"s{n}" for n in range(1, 10))])
+    shown = np.array([rng.choice(10, 3, replace=False) for _ in range(400)])
+    distance = abs(np.sin((shown[:, 1:] - shown[:, :1]) * np.pi / 10))
+    is_left = distance[:, 0] < distance[:, 1] + rng.normal(0, 0.1, 400)
+    frame = pd.DataFrame(labels[shown], columns=["query", "left", "right"])
+    frame["choice"] = np.where(is_left, frame.left, frame.right)
+    frame["participant"] = ["ann", "bo", 'o\'hara "x"', MARKUP] * 100
+    frame.loc[0, "choice"] = ""
+    frame.to_csv(path := tmp_path / "it's a ring.csv", index=False)
+    return path
+
+
+@pytest.fixture
+def levels(tmp_path):
+    objects, pairs = psiz.preference.simulate(60, 500).to_frames()
+    objects.rename(columns={"rewards": MARKUP}).to_csv(tmp_path / "levels.csv", index=False)
+    pairs.to_csv(tmp_path / "pairs.csv", index=False)
+    return tmp_path / "levels.csv", tmp_path / "pairs.csv"
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_similarity(open_tab, mode, judgments, tmp_path, monkeypatch):
+    tab = open_tab("similarity", mode)
+    expect(tab.field("n_dim")).to_be_disabled()
+    (bad := tmp_path / "bad.csv").write_text("query,left,right,choice\na,b,c,b\na,b,c,z\n")
+    tab.upload("files", bad)
+    expect(tab.preview.get_by_role("alert")).to_contain_text("bad.csv, line 3")
+    expect(tab.preview).not_to_contain_text("fileupload")
+    tab.upload("files", judgments)
+    expect(tab.preview).to_contain_text("399 rank trials of 10 stimuli. Left out: 1 no response")
+    tab.step("Model")
+    tab.field("method").select_option("Point estimate")
+    tab.step("Dimensions")
+    tab.field("n_dim").fill("2")
+    tab.start()
+    tab.press("Cancel")
+    tab.wait_for("Cancelled")
+    expect(tab.root.locator(".result")).to_have_count(0)
+    tab.start()
+    tab.wait_for("Finished")
+    expect(tab.root.locator(".log")).to_contain_text("Drawing")
+    assert "it&#39;s a ring.csv" in tab.download("Report").read_text()
+
+    if mode == "Beginner":
+        explore_map(tab)
+        assert psiz.load(tab.download("Model")).n_dim == 2
+        return
+    tab.root.get_by_label("Exclude o'hara").check()
+    tab.start("Refit without the ticked people")
+    expect(tab.root.locator(".result")).to_contain_text("from 3 participants", timeout=RUN_MS)
+    result = tab.run_script(tmp_path, monkeypatch)
+    assert result.participants.query("excluded").participant.tolist() == ['o\'hara "x"']
+    np.testing.assert_allclose(
+        tab.table("embedding.csv")[["dim_1", "dim_2"]], result.emb.z, atol=1e-4
+    )
+
+
+def explore_map(tab):
+    tab.root.get_by_label("Find a stimulus").fill("S1")
+    nearest = tab.root.locator(".map-neighbors button").all_inner_texts()
+    assert set(nearest[:2]) == {MARKUP, "s2"}
+    element, canvas = tab.root.locator("psiz-map"), tab.root.locator("canvas")
+
+    def points():
+        return np.array(element.evaluate("map => map.screen"))
+
+    before = points()
+    canvas.hover(position=dict(zip("xy", before[0], strict=True)))
+    expect(tab.root.get_by_role("tooltip")).to_have_text(MARKUP)
+    canvas.press("+")
+    np.testing.assert_allclose(np.ptp(points(), axis=0), 1.5 * np.ptp(before, axis=0))
+    tab.root.locator(".across").select_option("Dimension 2")
+    assert np.corrcoef(points()[:, 0], before[:, 1])[0, 1] < -0.999
+    tab.page.set_viewport_size({"width": 380, "height": 800})
+    assert tab.page.evaluate("document.documentElement.scrollWidth") <= 380
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_preference(open_tab, mode, levels, tmp_path, monkeypatch):
+    tab = open_tab("preference", mode)
+    (bad := tmp_path / "bad.csv").write_text("preferred,other\nlevel-1,level-2\nlevel-1,nowhere\n")
+    tab.upload("objects", levels[0])
+    tab.upload("pairs", bad)
+    expect(tab.preview.get_by_role("alert")).to_contain_text("bad.csv, line 3")
+    tab.upload("pairs", levels[1])
+    expect(tab.preview).to_contain_text("60 objects, 5 features, 500 pairs")
+    tab.step("Learn")
+    tab.field("learner").select_option("RankNet")
+    tab.start()
+    tab.press("Cancel")
+    tab.wait_for("Cancelled")
+    tab.step("Learn")
+    tab.field("learner").select_option("RankSVM, curved (RBF)")
+    if mode == "Advanced":
+        expect(tab.field("learner__epochs")).to_be_hidden()
+        tab.field("learner__gamma").fill("a lot")
+        tab.start()
+        expect(tab.field("failure")).to_contain_text("Gamma: 'a lot' is not a number")
+        tab.step("Learn")
+        tab.field("learner__gamma").fill("0.25")
+        tab.field("n_fold").fill("3")
+        tab.step("Preprocess")
+        tab.root.get_by_label("Feature length").select_option("Leave out")
+        tab.root.get_by_label("Feature difficulty").select_option("From 0 to 1")
+    tab.start()
+    tab.wait_for("Finished")
+
+    result = tab.run_script(tmp_path, monkeypatch)
+    assert len(result.folds) == (3 if mode == "Advanced" else 5)
+    assert ("length" in result.selected_features) == (mode == "Beginner")
+    expect(tab.root.locator(".key-figures")).to_contain_text(f"{result.test_accuracy:.1%}")
+    expect(tab.root.get_by_role("region", name="Features that mattered")).to_contain_text(MARKUP)
+    utility = result.utilities().utility
+    np.testing.assert_allclose(tab.table("utilities.csv").utility, utility, atol=1e-5)
+    model = psiz.preference.load(tab.download("Model"))
+    np.testing.assert_allclose(model.predict(result.data.features), utility, atol=1e-5)
+    assert "levels.csv" in tab.download("Report").read_text()
+
+
+def test_an_ambiguous_file_asks(open_tab, tmp_path):
+    tab = open_tab("similarity")
+    (path := tmp_path / "bare.txt").write_text("0 1 2\n1 2 3\n3 0 2\n2 3 0\n")
+    tab.upload("files", path)
+    tab.press("Odd-one-out trials")
+    expect(tab.preview).to_contain_text("Which holds the odd one?")
+    expect(tab.preview).to_contain_text("The first rows of bare.txt")
+    tab.press("Column 1")
+    expect(tab.preview).to_contain_text("4 odd-one-out trials")
+    expect(tab.preview.locator("tbody td").nth(2)).to_have_text("0")
+    tab.press("Change my answers")
+    tab.press("Rank trials")
+    expect(tab.preview).to_contain_text("4 rank trials")
+
+
+def test_uploads_are_limited_private_and_removed(open_tab, app, judgments, tmp_path):
+    tab, other = open_tab("similarity"), open_tab("similarity")
+    (large := tmp_path / "large.csv").write_bytes(b"a,b,c\n" * 2_000_000)
+    tab.upload("files", large)
+    expect(tab.root).to_contain_text("over the 1 MB limit")
+    tab.upload("files", judgments)
+    expect(tab.field("run")).to_be_enabled()
+    expect(other.field("run")).to_be_disabled()
+    expect(other.preview).to_be_empty()
+    assert list(app.scratch.rglob("*.csv"))
+    tab.page.close()
+    other.press("Use the example (simulated colors)")
+    expect(other.preview).to_contain_text("of 40 stimuli")
+    assert not list(app.scratch.rglob("*.csv"))
+
+
+def test_the_keyboard_alone_gets_a_result(open_tab):
+    tab = open_tab("preference")
+
+    def reach(name):
+        for _ in range(40):
+            tab.page.keyboard.press("Tab")
+            if tab.page.evaluate("document.activeElement.id") == f"preference-{name}":
+                return
+        pytest.fail(f"Tab never reaches {name}")
+
+    reach("objects")
+    reach("example")
+    tab.page.keyboard.press("Enter")
+    expect(tab.field("run")).to_be_enabled()
+    reach("run")
+    tab.page.keyboard.press("Enter")
+    expect(tab.field("download_report")).not_to_have_attribute("href", "", timeout=RUN_MS)
+    reach("download_report")
+    with tab.page.expect_download() as started:
+        tab.page.keyboard.press("Enter")
+    assert started.value.suggested_filename == "report.html"

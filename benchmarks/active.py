@@ -1,6 +1,6 @@
 """How many judgments active selection saves, how long a round takes, and whether plans hold.
 
-Run ``python -m benchmarks.active [savings] [round] [pilot]``; all three take about five minutes.
+Run ``python -m benchmarks.active [savings] [round] [pilot]``; all three take under five minutes.
 """
 
 import sys
@@ -112,37 +112,35 @@ def time_rounds() -> None:
 def check_pilot() -> None:
     """Plan from a quarter of birds-16's sittings, and compare with the other sittings' trials.
 
-    Real data have no truth to recover. But if two fits of separate trials err independently, the
-    correlation between them equals the R^2 of either with the truth.
+    Real data have no truth to recover, so what is compared is how well two fits of separate trials
+    agree. If they err independently, that correlation is the R^2 of either with the truth.
     """
     obs = birds()
-    is_pilot = obs.agents()[1] % 4 == 0
-    pilot = psiz.fit(obs.subset(is_pilot), n_stimuli=obs.n_stimuli)
+    n_stimuli, is_pilot = obs.n_stimuli, obs.agents()[1] % 4 == 0
+    pilot = psiz.fit(obs.subset(is_pilot), n_stimuli=n_stimuli)
     rest = obs.subset(~is_pilot & (obs.n_reference == 8))
-    sizes = [rest.n_trial // 8, rest.n_trial // 4, rest.n_trial // 2]
+    sizes = [800, 1600, 3000]
 
-    def agreement(first: trials.Observations, second: trials.Observations, n_trial: int) -> float:
-        a, b = (
-            psiz.fit(o.subset(slice(n_trial)), n_stimuli=obs.n_stimuli) for o in (first, second)
-        )
-        return np.sqrt(recovery(a, b))
+    def agreement(halves: Iterable[trials.Observations]) -> list[float]:
+        fits = [[psiz.fit(o.subset(slice(n)), n_stimuli=n_stimuli) for n in sizes] for o in halves]
+        return [np.sqrt(recovery(a, b)) for a, b in zip(*fits, strict=True)]
 
-    real = []
+    real, simulated = [], []
     for seed in SEEDS:
         rng = np.random.default_rng(seed)
         halves = psiz.utils.split(rest, 0.5, by_agent=True, seed=seed)
-        first, second = (half.subset(rng.permutation(half.n_trial)) for half in halves)
-        real.append([agreement(first, second, n_trial) for n_trial in sizes])
-    rows = []
-    reached = np.mean(real, axis=0)
+        real.append(agreement(half.subset(rng.permutation(half.n_trial)) for half in halves))
+        agent = agents.RankAgent(agents.ground_truth(pilot.sample_z(1, seed)[0], like=pilot))
+        dockets = [generators.RandomRank(n_stimuli, 8, 2).generate(sizes[-1], rng) for _ in halves]
+        simulated.append(agreement(agent.simulate(docket, seed=rng) for docket in dockets))
+    reached, foreseen = np.mean(real, axis=0), np.mean(simulated, axis=0)
     plan = psiz.planning.plan(pilot=pilot, r2=reached.max(), designs="8-rank-2", selection="random")
-    for n_trial, r2 in zip(sizes, reached, strict=True):
-        needed = plan.needed(r2).iloc[0]
-        planned = f"{needed.n_trial:,.0f} ({needed.n_trial_low:,.0f} to {needed.n_trial_high:,.0f})"
-        rows.append(
-            {"real trials": f"{n_trial:,}", "R^2 that they gave": f"{r2:.3f}"}
-            | {"trials planned for that R^2": planned}
-        )
+    rows = [
+        {"real trials": f"{n_trial:,}", "agreement, real": f"{r2:.3f}"}
+        | {"agreement, simulated from the pilot": f"{expected:.3f}"}
+        | {"trials planned for the real figure as R^2": f"{plan.needed(r2).n_trial[0]:,.0f}"}
+        for n_trial, r2, expected in zip(sizes, reached, foreseen, strict=True)
+    ]
     print(f"Pilot: {is_pilot.sum():,} trials, {pilot.n_dim} dimensions.\n\n{table(rows)}")
 
 

@@ -125,6 +125,23 @@ def test_dockets_are_matched_by_label():
         agent.simulate(RankDocket([[2, 0, 1]], stimulus_labels=["z", "b", "a"]))
 
 
+def test_a_group_given_as_text_is_scored_as_that_group():
+    truth = ground_truth(Z, attention=[[2, 0], [0, 2]])
+    by_id, by_text = (
+        RankAgent(truth, g).simulate(RankDocket([range(5)]), seed=0) for g in (1, "1")
+    )
+    assert truth.log_prob(by_text) == truth.log_prob(by_id)
+
+
+def test_a_models_own_lapses_are_simulated():
+    plain = ground_truth(Z * 1000).model
+    model = psiz.models.Rank(plain.stimuli, plain.kernel, lapse=psiz.keras.layers.Lapse(0.4))
+    obs = RankAgent(ground_truth(psiz.models.Proxy(model))).simulate(
+        RankDocket([[0, 1, 4]] * N), seed=0
+    )
+    assert_frequencies(obs.stimulus_set[:, 1:2], {(1,): 0.8, (4,): 0.2})
+
+
 def test_a_fit_answers_as_its_own_groups_and_participants():
     z = agents.random_coordinates(12, 2, consistency=0.85, seed=0)
     truth, make = ground_truth(z, attention=[[2, 0], [0, 2]]), generators.RandomRank(12, 4).generate

@@ -126,7 +126,8 @@ class Agent:
             is_label = isinstance(value, str)
             fields[f"{role}_id"] = 0 if is_label else value
             fields[f"{role}_labels"] = [value] if is_label else None
-        if self.emb.roster.groups and (n_group := self.emb.model.n_groups.get(1)):
+        is_named = self.emb.roster.groups or isinstance(self.group_id, str)
+        if is_named and (n_group := self.emb.model.n_groups.get(1)):
             fields["group_id"] = view.group_id
             fields["group_labels"] = self.emb.roster.group_names(n_group)
         return fields

@@ -1,7 +1,7 @@
 """``psiz simulate``: answer a docket from a saved fit."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -40,7 +40,7 @@ def command(
     if n_pile is not None and trials.kind != "sort":
         raise typer.BadParameter(f"--n-pile is for sorts, but {docket} has {trials.kind} trials.")
     who = emb, group or 0, participant
-    noise = {"sensitivity": sensitivity, "lapse_rate": lapse_rate}
+    noise: dict[str, Any] = {"sensitivity": sensitivity, "lapse_rate": lapse_rate}
     if trials.kind == "sort":
         agent: psiz.agents.Agent = psiz.agents.SortAgent(*who, n_pile=n_pile, **noise)
     else:

@@ -18,8 +18,8 @@ from psiz.generators.uniform import (
 
 MAX_TRIALS = 200_000
 MAX_ODD_PRESENT = 12
-N_CANDIDATE = 36
-RANDOM_SHARE = 0.1
+N_CANDIDATE = 90
+RANDOM_SHARE = 0.05
 POINT_ERROR = 0.25  # what a point estimate is taken to be off by, in units of the map's spread
 
 
@@ -103,7 +103,8 @@ class ActiveGenerator:
         view = Viewpoint(emb, self.random.docket_class.kind, group_id)
         is_seen, width = index >= 0, self.random.width
         is_free = _show_unseen(rows, is_seen, rng)
-        if not len(rows) or not is_seen.any() or not np.ptp(view.loc[index[is_seen]], axis=0).any():
+        has_structure = emb.record is None or emb.record.has_structure
+        if not (len(rows) and has_structure and is_seen.any()):
             return
         example = self.random.as_docket(np.arange(width)[None], None)
         loc, variance = _belief(view.loc, view.scale, index)
@@ -123,7 +124,7 @@ class ActiveRank(ActiveGenerator):
         Labels are matched with the fit's, so they may add stimuli or leave some out.
     n_reference, n_select, is_ranked, catch_rate : see `RandomRank`
     n_candidate : int
-        The versions of each trial that are compared. Many more make trials too narrow.
+        The versions of each trial that are compared.
     random_share : float
         The share of trials left random, which link all parts of the map and keep it honest.
 

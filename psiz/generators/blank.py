@@ -39,7 +39,8 @@ def read_docket(path: storage.PathLike) -> Any:
         cells = _cells(table, "stimulus")
     else:
         cls, cells = trials.SortDocket, _decks(table)
-    codes, labels = pd.factorize(np.where(cells == "", None, cells).ravel())
+    cells[cells == ""] = None
+    codes, labels = pd.factorize(cells.ravel())
     with storage.blame_file(table.name):
         return cls(codes.reshape(cells.shape), stimulus_labels=labels, **design)
 

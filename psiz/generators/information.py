@@ -27,7 +27,8 @@ class Information:
 
     def __init__(self, view: Viewpoint, example: Any) -> None:
         self.view, n_column, n_dim = view, example.max_n_present, view.loc.shape[1]
-        self.first, self.second = view.behavior.observations.pair_columns(n_column)
+        pairs: tuple[np.ndarray, np.ndarray] = view.behavior.observations.pair_columns(n_column)
+        self.first, self.second = pairs
         n_pair = len(self.first)
         outcomes = next(_with_few_outcomes(example).answered_every_way()[0].blocks())
         self._config, shown = outcomes.config, outcomes.stimuli

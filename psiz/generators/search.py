@@ -5,8 +5,8 @@ import numpy as np
 from psiz.generators.information import Information
 from psiz.generators.rows import balanced_rows, has_repeat
 
-LOSS_WEIGHT = 0.3  # of the loss on random trials; the rest is on the similarity matrix
-NEARNESS = 0.75  # the log bonus for stimuli that are one standard deviation more alike
+LOSS_WEIGHT = 0.15  # of the loss on random trials; the rest is on the similarity matrix
+NEARNESS = 0.4  # the log bonus for stimuli that are one standard deviation more alike
 OVERLAP = 0.25  # how much each earlier showing of its pairs in the batch discounts a trial
 
 N_WAVE = 8
@@ -35,10 +35,9 @@ class Search:
         self._times_paired = np.zeros(PAIR_BINS, np.float32)
         random = balanced_rows(self.n_stimuli, N_APPEARANCE * self.n_stimuli // width, width, rng)
         in_loss, in_similarities = self._total_information(random), self._stake_in_similarities()
-        self.stake = sum(
-            weight * stake / (np.sum(stake * variance) + 1e-30)
-            for weight, stake in [(LOSS_WEIGHT, in_loss), (1 - LOSS_WEIGHT, in_similarities)]
-        )
+        in_loss *= LOSS_WEIGHT / (np.sum(in_loss * variance) + 1e-30)
+        in_similarities *= (1 - LOSS_WEIGHT) / (np.sum(in_similarities * variance) + 1e-30)
+        self.stake = in_loss + in_similarities
         self._usual_log_s = information.of_pairs(loc, variance, *random[:4096, :2].T)[1]
 
     def improve(self, rows: np.ndarray, is_free: np.ndarray, n_candidate: int) -> None:

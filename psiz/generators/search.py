@@ -8,6 +8,7 @@ from psiz.generators.rows import balanced_rows, has_repeat
 LOSS_WEIGHT = 0.15  # of the loss on random trials; the rest is on the similarity matrix
 NEARNESS = 0.4  # the log bonus for stimuli that are one standard deviation more alike
 OVERLAP = 0.25  # how much each earlier showing of its pairs in the batch discounts a trial
+REPEAT = 0.1  # what is left of the worth of a trial that the batch has already
 
 N_WAVE = 8
 N_PARTNER = 128  # stimuli from which each one's stake in the similarities is estimated
@@ -33,6 +34,7 @@ class Search:
         self.information, self.width, self.rng = information, width, rng
         self.loc, self.variance, self.n_stimuli = loc, variance, len(loc)
         self._times_paired = np.zeros(PAIR_BINS, np.float32)
+        self._is_chosen = np.zeros(PAIR_BINS, bool)
         random = balanced_rows(self.n_stimuli, N_APPEARANCE * self.n_stimuli // width, width, rng)
         in_loss, in_similarities = self._total_information(random), self._stake_in_similarities()
         in_loss *= LOSS_WEIGHT / (np.sum(in_loss * variance) + 1e-30)
@@ -54,7 +56,9 @@ class Search:
     def expect(self, rows: np.ndarray) -> None:
         """Shrink the variances as answers to these trials would."""
         self.variance = 1 / (1 / self.variance + self._total_information(rows))
-        np.add.at(self._times_paired, self._pair_bins(rows), 1)
+        pairs = self._pair_bins(rows)
+        np.add.at(self._times_paired, pairs, 1)
+        self._is_chosen[_trial_bins(pairs)] = True
 
     def worth(self, rows: np.ndarray) -> np.ndarray:
         """The expected fall in error from each trial, with its bonus and discount."""
@@ -66,7 +70,9 @@ class Search:
         saturation = 1 + np.einsum("ctd->t", shrinkage) / (len(self.information.first) - 1)
         # Near stimuli reveal what the posterior leaves out: small dimensions and shared errors.
         nearness = (log_s - self._usual_log_s.mean()) / (self._usual_log_s.std() + 1e-6)
-        overlap = 1 + OVERLAP * self._times_paired[self._pair_bins(rows)].mean(axis=1)
+        pairs = self._pair_bins(rows)
+        overlap = 1 + OVERLAP * self._times_paired[pairs].mean(axis=1)
+        fall[self._is_chosen[_trial_bins(pairs)]] *= REPEAT
         return fall * np.exp(NEARNESS * np.minimum(nearness, 5)) / (saturation * overlap)
 
     def _exchange(self, rows: np.ndarray, column: int, is_free: np.ndarray, n_option: int) -> None:
@@ -98,3 +104,8 @@ class Search:
             change, _ = self.information.of_pairs(self.loc, self.variance, a, b)
             stake[order[places]] = change.reshape(-1, len(places), n_partner).sum(axis=2).T
         return stake
+
+
+def _trial_bins(pairs: np.ndarray) -> np.ndarray:
+    """A hash of each trial's pairs, whatever their order."""
+    return (pairs**3 % 1_000_000_007).sum(axis=1) % PAIR_BINS

@@ -128,7 +128,7 @@ def assignments(text: str) -> dict[str, list[str]]:
 FROM_FILE = "From the file"
 TEXT_OPTIONS = [
     Field("sheet", "Worksheet", str, FROM_FILE),
-    Field("encoding", "Text encoding", str, "such as cp932"),
+    Field("encoding", "Text encoding", str, "e.g. cp932"),
     Field("decimal", "Decimal mark", {FROM_FILE: None, "Point": ".", "Comma": ","}),
 ]
 RUN_OPTIONS = [

@@ -38,7 +38,7 @@ class Outcome:
     loaded: Loaded
     call: Call
     result: Any
-    view: ui.TagList
+    view: ui.HTML
     script: str
     downloads: dict[str, bytes]
 
@@ -54,6 +54,7 @@ class Job(ABC):
     example: ClassVar[Call]
     example_caption: ClassVar[str]
     data_names: ClassVar[tuple[str, ...]]
+    missing_file: ClassVar[str]
     save_method: ClassVar[str]
     model_file: ClassVar[str]
 
@@ -101,7 +102,8 @@ class Job(ABC):
             files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
         contents = [files.pop("report.html"), files.pop(self.model_file), _zip(files)]
         downloads = dict(zip(self.download_names(), [*contents, script.encode()], strict=True))
-        return Outcome(loaded, call, result, self.view(result, refit_id), script, downloads)
+        view = ui.HTML(str(self.view(result, refit_id)))  # long tables would stall the page later
+        return Outcome(loaded, call, result, view, script, downloads)
 
     def download_names(self) -> dict[str, str]:
         """Each download's file name."""

@@ -45,7 +45,9 @@ def _learner_settings(owner: str) -> list[Field]:
     cost = Field("C", "Cost of a wrong order (C)", number, "Automatic")
     gamma = Field("gamma", "Gamma", number, "1 / features")
     landmarks = Field("n_landmark", "Landmarks", whole, "1000")
-    hidden = Field("hidden", "Units in each hidden layer", fields.layer_sizes, "10, 5; 0 for none")
+    hidden = Field(
+        "hidden", "Units in each hidden layer", fields.layer_sizes, "e.g. 10, 5 (0 for none)"
+    )
     return [
         *_settings(owner, tuple(KERNELS.values()), [cost]),
         *_settings(owner, ("rbf", "poly"), [gamma, landmarks]),
@@ -74,6 +76,7 @@ class PreferenceJob(Job):
     example = Call("preference.simulate")
     example_caption = "Use the example (simulated game levels)"
     data_names = ("data",)
+    missing_file = "Choose the other file too. For a single file, change the layout."
     save_method = "write"
     model_file = "model.h5"
     load_step = Step(
@@ -96,9 +99,9 @@ class PreferenceJob(Job):
         Field("choice", "Column of choices", str, FROM_FILE, when=ONE_FILE),
         Field("choice_set", "Column of choice sets", str, FROM_FILE, when=ONE_FILE),
         Field("person", "Column of people", str, FROM_FILE),
-        Field("nominal", "Numbers that are categories", fields.names, "brand, region"),
-        Field("exclude", "Columns not to read", fields.names, "notes, date"),
-        Field("embedding", "A similarity model, to use its map as features", "file"),
+        Field("nominal", "Numbers that are categories", fields.names, "e.g. brand, region"),
+        Field("exclude", "Columns not to read", fields.names, "e.g. notes, date"),
+        Field("embedding", "A similarity model as features", "file"),
         *fields.TEXT_OPTIONS,
     ]
     later_steps: ClassVar = [
@@ -166,9 +169,10 @@ class PreferenceJob(Job):
         files = [values.pop(name) for name in needed]
         return Call("preference.read", *files, **values)
 
-    def preview(self, data: Any) -> ui.TagList:  # type: ignore[override]
+    def preview(self, data: Any) -> ui.TagList:
         size, _, notes = data.summary().partition("\n")
         columns = data.columns().rename(columns={"left_out": "left out because"})
+        columns = columns if data.left_out else columns.iloc[:, :-1]
         return ui.TagList(
             ui.p(ui.strong(size)), views.paragraphs(notes), views.table(columns, "Features")
         )

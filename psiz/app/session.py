@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from shiny import Inputs, Outputs, Session, module, reactive, render, req, ui
+from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 
 from psiz.app import layout, views
 from psiz.app.calls import Call, Upload
@@ -84,9 +84,11 @@ class Loader:
         except ValueError as error:
             self.preview.set(views.problem(error))
             return
-        self.preview.set(call and ui.p("Reading..."))
         if call:
+            self.preview.set(ui.p("Reading..."))
             self.task.set(Task(partial(self._read, call), takes_turns=False))
+        else:
+            self.preview.set(ui.p(self.job.missing_file) if self.uploads() else None)
 
     def _read(self, call: Call) -> Loaded | tuple[Exception, ui.Tag | None]:
         try:
@@ -101,12 +103,14 @@ class Loader:
             self.loaded.set(task.value)
             shown = task.value.preview
         else:
-            error, rows = task.value or (task.error, None)
+            failure: tuple[Any, ui.Tag | None] = task.value or (task.error, None)
+            error, rows = failure
             if isinstance(error, AmbiguityError):
                 self.question = error
                 shown = ui.TagList(views.question(error, self.session.ns("answer")), rows)
             else:
-                shown = ui.TagList(views.problem(error), rows)
+                advice = ui.p("Choose another file, or adjust File options.", class_="advice")
+                shown = ui.TagList(views.problem(error), advice, rows)
         with reactive.isolate():
             if self.answers():
                 again = views.button("Change my answers", self.session.ns("ask_again"), True)
@@ -148,7 +152,8 @@ class Runner:
         @output(id=f"download_{key}", suspend_when_hidden=False)
         @render.download_button(filename=name)
         def _() -> Iterator[bytes]:
-            yield req(self.outcome()).downloads[key]
+            if outcome := self.outcome():
+                yield outcome.downloads[key]
 
     def _data_form(self) -> ui.Tag | None:
         loaded = self.loaded()
@@ -213,7 +218,7 @@ class Runner:
         )
 
 
-def on(event: Callable[[], Any], action: Callable[[], None]) -> None:
+def on(event: Callable[[], Any], action: Callable[[], object]) -> None:
     @reactive.effect
     @reactive.event(event)
     def _() -> None:

@@ -33,6 +33,7 @@ class SimilarityJob(Job):
     example = Call("datasets.load", "simulated-colors")
     example_caption = "Use the example (simulated colors)"
     data_names = ("obs", "catalog")
+    missing_file = "Now choose the judgments."
     save_method = "save"
     model_file = "model.hdf5"
     load_step = Step(
@@ -44,8 +45,10 @@ class SimilarityJob(Job):
         Field("labels", "Names for numbered stimuli", "file"),
         Field("errors", "An impossible row", {"Stops the reading": None, "Is left out": "skip"}),
         _from_file("kind", "Kind of trial"),
-        Field("columns", "Columns' roles", fields.assignments, "query = top; references = a, b"),
-        Field("drop", "Leave out rows where", fields.assignments, "block = pilot, demo"),
+        Field(
+            "columns", "Columns' roles", fields.assignments, "e.g. query = top; references = a, b"
+        ),
+        Field("drop", "Leave out rows where", fields.assignments, "e.g. block = pilot, demo"),
         _from_file("answers", "Answers are"),
         _from_file("index_base", "Stimulus numbers start at"),
         Field("odd_column", "Column of the odd one", whole, FROM_FILE),
@@ -53,7 +56,7 @@ class SimilarityJob(Job):
         Field("n_select", "References chosen", whole, FROM_FILE),
         _from_file("is_ranked", "The order of choices counts"),
         _from_file("higher_means", "A higher rating is more"),
-        Field("scale", "Ends of the rating scale", fields.numbers, "1, 7"),
+        Field("scale", "Ends of the rating scale", fields.numbers, "e.g. 1, 7"),
         _from_file("triangle", "Rated triangle of a matrix"),
         _from_file("agents_in", "Participants are in"),
         *fields.TEXT_OPTIONS,
@@ -65,7 +68,7 @@ class SimilarityJob(Job):
             "also exclude people once you have seen the result.",
             [
                 Field("exclude_flagged", "Leave out those whom the checks flag", "switch"),
-                Field("exclude", "Leave out by name", fields.names, "p01, p02", advanced=True),
+                Field("exclude", "Leave out by name", fields.names, "e.g. p01, p02", advanced=True),
             ],
         ),
         Step(
@@ -106,7 +109,7 @@ class SimilarityJob(Job):
             return None
         return Call("read", files if len(files) > 1 else files[0], **values, verbose=False)
 
-    def preview(self, obs: Any, catalog: Any) -> ui.TagList:  # type: ignore[override]
+    def preview(self, obs: Any, catalog: Any) -> ui.TagList:
         reading = obs.reading
         roles = [f"{role}: {', '.join(columns)}" for role, columns in reading.columns.items()]
         order = f": {ORDER[obs.kind]}" if obs.kind in ORDER else ""
@@ -139,7 +142,7 @@ class SimilarityJob(Job):
             scores = views.table(wording.score_table(result), caption)
         return ui.TagList(
             ui.p(ui.strong(result.title), ": ", wording.fitted(result)),
-            [ui.div(note, class_="alert alert-warning") for note in result.emb.record.notes()],
+            [ui.p(note, class_="note") for note in result.emb.record.notes()],
             ui.Tag("psiz-map", data_map=_map_data(result.emb)),
             scores,
             ui.p(f"Would more trials help? {answer.capitalize()}. {reason}"),

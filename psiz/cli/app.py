@@ -1,5 +1,6 @@
 """``psiz app``: the local app, for people who do not program."""
 
+import signal
 from importlib.util import find_spec
 from typing import Annotated
 
@@ -23,4 +24,7 @@ def command(
         raise ImportError("The app needs its extra. In psiz's folder, run: pip install '.[app]'")
     from psiz.app import serve
 
+    # Closing the terminal must remove the uploads, as Ctrl-C does.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     serve(port, browser=browser, max_upload_mb=max_upload_mb)

@@ -111,6 +111,8 @@ def levels(tmp_path):
 def test_similarity(open_tab, mode, judgments, tmp_path, monkeypatch):
     tab = open_tab("similarity", mode)
     expect(tab.field("n_dim")).to_be_disabled()
+    expect(tab.root.get_by_role("tab")).to_have_count(5 * (mode == "Advanced"))
+    expect(tab.root.locator("h2:visible")).to_have_count(1 if mode == "Advanced" else 5)
     (bad := tmp_path / "bad.csv").write_text("query,left,right,choice\na,b,c,b\na,b,c,z\n")
     tab.upload("files", bad)
     expect(tab.preview.get_by_role("alert")).to_contain_text("bad.csv, line 3")
@@ -169,6 +171,7 @@ def test_preference(open_tab, mode, levels, tmp_path, monkeypatch):
     tab = open_tab("preference", mode)
     (bad := tmp_path / "bad.csv").write_text("preferred,other\nlevel-1,level-2\nlevel-1,nowhere\n")
     tab.upload("objects", levels[0])
+    expect(tab.preview).to_contain_text("Choose the other file")
     tab.upload("pairs", bad)
     expect(tab.preview.get_by_role("alert")).to_contain_text("bad.csv, line 3")
     tab.upload("pairs", levels[1])

@@ -47,10 +47,16 @@ document.addEventListener("click", ({ target }) => {
 // The box that shows a file's name is a needless stop for the keyboard.
 for (const box of document.querySelectorAll(".input-group input[readonly]")) box.tabIndex = -1;
 
+// A run and its result live only as long as the tab.
+window.onbeforeunload = (event) => {
+  if (document.querySelector(".result, .cancel:enabled")) event.preventDefault();
+};
+
 $(document).on("shiny:disconnected", () => {
+  window.onbeforeunload = null;
   const note = document.createElement("div");
   note.className = "alert alert-danger stopped";
   note.role = "alert";
-  note.textContent = "The app has stopped. Start it again with: psiz app";
+  note.textContent = "The app no longer answers. Reload this page, or start it again with: psiz app";
   document.body.append(note);
 });

@@ -104,7 +104,7 @@ class StimulusMap extends HTMLElement {
   // One scale for both axes, so that distances on the screen are true.
   get scale() {
     const { clientWidth, clientHeight } = this.canvas;
-    const fits = [(clientWidth - 3 * MARGIN) / this.span[0], (clientHeight - MARGIN) / this.span[1]];
+    const fits = [(clientWidth - 2 * MARGIN) / this.span[0], (clientHeight - MARGIN) / this.span[1]];
     return this.zoom * Math.min(...fits);
   }
 
@@ -205,21 +205,23 @@ class StimulusMap extends HTMLElement {
     this.drawLabels(pen, new Set([...marked, ...(visible.length > MAX_LABELS ? [] : visible)]));
   }
 
-  // Each label goes right or left of its point, or waits for a closer zoom.
+  // Each label takes a free side of its point, or waits for a closer zoom.
   drawLabels(pen, indices) {
-    const taken = [];
+    const taken = [...indices].map((index) => this.screen[index]).map(([x, y]) => [x - 4, x + 4, y, 9]);
     Object.assign(pen, { font: "13px system-ui", textBaseline: "middle", fillStyle: COLORS.text });
     for (const index of indices) {
       const [x, y] = this.screen[index], label = this.labels[index];
       const text = label.length > 30 ? `${label.slice(0, 29)}…` : label;
       const { width } = pen.measureText(text);
-      const isFree = (left) =>
-        this.isInView([left, y]) && this.isInView([left + width, y]) &&
-        taken.every(([l, r, at]) => left > r || left + width < l || Math.abs(y - at) > 13);
-      const left = [x + 9, x - 9 - width].find(isFree);
-      if (left === undefined) continue;
-      taken.push([left - 3, left + width + 3, y]);
-      pen.fillText(text, left, y);
+      const isFree = ([left, at]) =>
+        this.isInView([left, at - 6]) && this.isInView([left + width, at + 6]) &&
+        taken.every(([l, r, row, gap]) => left > r || left + width < l || Math.abs(at - row) > gap);
+      const middle = x - width / 2;
+      const sides = [[x + 9, y], [x - 9 - width, y], [middle, y - 13], [middle, y + 14]];
+      const side = sides.find(isFree) ?? (index === this.chosen && sides[0]);
+      if (!side) continue;
+      taken.push([side[0] - 3, side[0] + width + 3, side[1], 13]);
+      pen.fillText(text, ...side);
     }
   }
 }

@@ -8,8 +8,8 @@ truth = agents.ground_truth(agents.random_coordinates(30, 2, n_cluster=4, seed=0
 chooser = generators.ActiveRank(labels, n_reference=8, n_select=2)
 
 emb, files = None, []
-for number in range(1, 4):
-    docket = chooser.generate(100, emb, seed=number)
+for number in (1, 2):
+    docket = chooser.generate(200, emb, seed=number)
 
     # In a real study, show these to people...
     psiz.export.write_csv(generators.to_sheet(docket), f"round{number}.csv")

@@ -1,6 +1,7 @@
 """Search for the batch of trials that most reduces a fit's expected error."""
 
 import numpy as np
+import pandas as pd
 
 from psiz.generators.information import Information
 from psiz.generators.rows import balanced_rows, has_repeat
@@ -79,8 +80,11 @@ class Search:
         options = np.repeat(rows[:, None], n_option, axis=1)
         others = self.rng.integers(self.n_stimuli, size=(is_free.sum(), n_option - 1))
         options[is_free, 1:, column] = others
-        worth = self.worth(options.reshape(-1, self.width)).reshape(len(rows), n_option)
-        best = np.where(has_repeat(options), -1, worth).argmax(axis=1)
+        flat = options.reshape(-1, self.width)
+        worth = self.worth(flat)
+        # The rows of a wave choose at once, so only the first to come upon a trial has it in full.
+        worth[pd.Index(_trial_bins(self._pair_bins(flat))).duplicated()] *= REPEAT
+        best = np.where(has_repeat(flat), -1, worth).reshape(len(rows), n_option).argmax(axis=1)
         rows[:] = options[np.arange(len(rows)), best]
 
     def _pair_bins(self, rows: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from psiz.fitting.roster import Roster, usable
 from psiz.fitting.search import MAX_DIMENSIONS
 from psiz.parallel import run_jobs
 from psiz.trials import Observations
-from psiz.trials.parts import as_parts
+from psiz.trials.parts import as_parts, with_named_groups
 from psiz.utils import fold_indices
 
 __all__ = ["Comparison", "compare_similarities", "search"]
@@ -52,7 +52,8 @@ class Comparison:
         gaps = self.loss_test - self.loss_test[mean.argmin()]
         se, gap_se = np.std([self.loss_test, gaps], axis=2, ddof=1) / np.sqrt(gaps.shape[1])
         columns = {"loss": mean, "se": se, "gap": gaps.mean(axis=1), "gap_se": gap_se}
-        return pd.DataFrame({self.setting: self.candidates} | columns)
+        names = [c if isinstance(c, int) else str(c) for c in self.candidates]
+        return pd.DataFrame({self.setting: names} | columns)
 
     @property
     def best(self) -> Any:
@@ -78,7 +79,7 @@ class Comparison:
         ax.axhspan(*band, color=style.MUTED, alpha=0.15, lw=0, label="within 1 SE of the lowest")
         ax.errorbar(x, table.loss, table.se, fmt="o-" if is_ordered else "o", capsize=3)
         ax.plot(x[chosen], table.loss[chosen], "o", ms=14, mfc="none", mew=2, label="chosen")
-        ax.set_xticks(x, [style.literal(getattr(c, "name", c)) for c in self.candidates])
+        ax.set_xticks(x, [style.literal(c) for c in self.candidates])
         ax.set_xlabel("Dimensions" if is_ordered else "Similarity function")
         ax.set_ylabel(f"Loss on held-out {self.held_out} (nats)")
         ax.set_title(f"Guessing would score {self.chance_loss:.3f}", loc="left", size="medium")
@@ -152,7 +153,7 @@ def _compare(
         raise ValueError(f"There is nothing to compare: give at least one {setting}.")
     if refused := sorted(options.keys() & {setting, "init", "checkpoint"}):
         raise ValueError(f"{refused[0]} cannot be given here: each fold needs a fresh fit.")
-    parts = usable(as_parts(obs))[0]
+    parts = with_named_groups(usable(as_parts(obs))[0])
     catalog = Roster(catalog_for(parts, catalog, n_stimuli, None)).extended(parts).catalog
     masks, held_out = _test_masks(parts, n_fold, seed)
     job = partial(_held_out_loss, parts, options | {"catalog": catalog, "seed": seed}, setting)

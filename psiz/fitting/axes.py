@@ -36,6 +36,9 @@ def is_supported(loc: np.ndarray, scale: np.ndarray, is_small_study: bool) -> np
 def can_move(model: PsychologicalEmbedding) -> bool:
     """Whether shifting and reordering the axes leaves the loss as it is, or lowers it."""
     stimuli, points = model.stimuli, model.stimuli.embeddings
+    attention = getattr(model.kernel, "attention", None)
+    if attention and not attention.trainable_weights and np.ptp(np.asarray(attention.table())):
+        return False  # the user has said what each axis is
     is_free = points.trainable and not points.constraint and not points.regularizer
     return is_free and stimuli.n_group == 1 and getattr(stimuli.embedding, "prior", None) is None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -25,12 +25,43 @@ SIMILARITIES = {
 }
 
 
+class Recipe(NamedTuple):
+    """A user's similarity layer, in a form that can be copied and sent to a worker."""
+
+    cls: type[keras.layers.Layer]
+    config: dict[str, Any]
+    weights: list[np.ndarray]
+    trainable: bool
+
+    @classmethod
+    def of(cls, layer: keras.layers.Layer) -> "Recipe":
+        if isinstance(layer, keras.layers.Lambda):
+            raise TypeError(
+                "similarity cannot be a Lambda; write a subclass of keras.layers.Layer."
+            )
+        config = {k: v for k, v in layer.get_config().items() if k not in ("name", "dtype")}
+        weights = [np.array(weight) for weight in layer.get_weights()]
+        return cls(type(layer), config, weights, config.pop("trainable", True))
+
+    def make(self) -> keras.layers.Layer:
+        layer = self.cls.from_config(self.config)
+        layer(keras.ops.ones((1,)))
+        if self.weights:
+            layer.set_weights(self.weights)
+        if not self.trainable:
+            layer.trainable = False
+        return layer
+
+    def __str__(self) -> str:
+        return self.cls.__name__
+
+
 def check_similarity(similarity: Any) -> Any:
-    """A name from `SIMILARITIES`, however it is spelt, or a layer."""
-    if isinstance(similarity, keras.layers.Layer):
-        return similarity
+    """A name from `SIMILARITIES`, however it is spelt, or the recipe for a layer."""
     if isinstance(similarity, type) and issubclass(similarity, keras.layers.Layer):
-        return similarity()
+        similarity = similarity()
+    if isinstance(similarity, keras.layers.Layer | Recipe):
+        return similarity if isinstance(similarity, Recipe) else Recipe.of(similarity)
     spelt = {name.replace("_", ""): name for name in SIMILARITIES} | {"studentt": "students_t"}
     letters = "".join(filter(str.isalpha, str(similarity).lower()))
     checks.option("similarity", spelt.get(letters, similarity), SIMILARITIES)
@@ -48,13 +79,7 @@ class Blueprint:
     @property
     def n_group(self) -> int:
         """The rows of group attention: 1 unless the trials tell groups apart."""
-        unnamed = [obs.group_id for obs in self.parts if obs.group_labels is None]
-        if self.roster.groups is not None:
-            return max([len(self.roster.groups), *(int(ids.max()) + 1 for ids in unnamed)])
-        lowest, highest = min(ids.min() for ids in unnamed), max(ids.max() for ids in unnamed)
-        if highest > lowest and highest >= MAX_GROUPS:
-            raise ValueError(f"group_id must be below {MAX_GROUPS:,}; got {highest:,}.")
-        return int(highest) + 1 if highest > lowest else 1
+        return checks.count("The number of groups", len(self.roster.groups or [0]), 1, MAX_GROUPS)
 
     def build(self, n_dim: int, *, variational: bool) -> PsychologicalEmbedding:
         n_stimuli = self.roster.catalog.n_stimuli
@@ -109,8 +134,4 @@ class Blueprint:
             )
         if isinstance(self.similarity, str):
             return SIMILARITIES[self.similarity]()
-        copy = type(self.similarity).from_config(self.similarity.get_config())
-        copy(keras.ops.ones((1,)))
-        if self.similarity.weights:
-            copy.set_weights([np.array(w) for w in self.similarity.get_weights()])
-        return copy
+        return self.similarity.make()

@@ -57,7 +57,8 @@ class Evidence:
     def consistency(self) -> float:
         """A z score: how much more the trials on each pair agree than guesses would."""
         n = self.n_stimuli
-        pair = np.minimum(self._a, self._b) * n + np.maximum(self._a, self._b)
+        pair = np.minimum(self._a, self._b).astype(int) * n + np.maximum(self._a, self._b)
+        pair = np.unique(pair, return_inverse=True)[1]
         first, second, fourth = (
             np.bincount(pair, self._value.astype(float) ** power) for power in (1, 2, 4)
         )

@@ -8,13 +8,14 @@ from psiz import checks, storage
 from psiz.catalog import Catalog
 from psiz.fitting.blueprint import SIMILARITIES, Blueprint, check_similarity
 from psiz.fitting.checkpoint import Checkpoint
+from psiz.fitting.outcome import keep_best
 from psiz.fitting.proxy import Proxy
 from psiz.fitting.roster import Roster, shared_labels, usable
 from psiz.fitting.search import MAX_DIMENSIONS, Search, earlier_fit
 from psiz.keras import backend
-from psiz.restart import keep_best, resolve_seed, run_restarts
+from psiz.restart import resolve_seed, run_restarts
 from psiz.trials import Observations
-from psiz.trials.parts import as_parts
+from psiz.trials.parts import as_parts, with_named_groups
 
 
 @backend.without_overhead()
@@ -86,6 +87,7 @@ def fit(
         raise ValueError("A fit with a checkpoint needs a seed, or it could not be resumed.")
     seed = resolve_seed(seed)
     parts, n_catch = usable(as_parts(obs))
+    parts = with_named_groups(parts)
     roster = Roster(catalog_for(parts, catalog, n_stimuli, init)).extended(parts)
     if individual and len(roster.people) < 2:
         raise ValueError("individual=True needs trials with agent_id, from 2 or more participants.")
@@ -94,7 +96,7 @@ def fit(
     blueprint = Blueprint(parts, roster, similarity, individual)
     search = Search(blueprint, n_dim, method == "bayes", seed, earlier)
     if checkpoint is not None:
-        kernel = similarity if isinstance(similarity, str) else type(similarity).__name__
+        kernel = str(similarity)
         settings = roster.catalog.n_stimuli, n_dim, method, kernel, individual, seed, init is None
         search.checkpoint = Checkpoint(checkpoint, search.training.matched, settings)
     runs = run_restarts(search, n_restart, seed, n_jobs, verbose)

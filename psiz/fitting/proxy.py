@@ -52,7 +52,8 @@ class Proxy:
                 " With mask_zero=True, an embedding needs one row more than there are stimuli."
             )
         self.model, self.record = model, record
-        self.roster = roster or (Roster(catalog) if catalog else Roster.unnamed(model.n_stimuli))
+        named = roster or (Roster(catalog) if catalog else model.roster)
+        model.roster = self.roster = named or Roster.unnamed(model.n_stimuli)
         self._compile_kwargs: dict[str, Any] = {}
 
     @property
@@ -154,12 +155,14 @@ class Proxy:
         """(n_trial,) expected ratings, on the scale of the ratings that were fitted."""
         return self._predict(scoring.as_ratings(self.model, pairs)).answer
 
-    def evaluate(self, obs: Any, batch_size: int | None = None, verbose: int = 0) -> dict[str, Any]:
+    def evaluate(
+        self, obs: Any, batch_size: int | None = None, verbose: int = 0, return_dict: bool = True
+    ) -> dict[str, Any]:
         """Score trials. A list of sets gives one result for each, under the name of its kind.
 
         `loss` is the mean of weight times minus `log_prob`. `accuracy` is the share of implied
         choices that the similarities get right; ratings have `rmse` instead. Each has a `chance_`
-        twin. `batch_size` changes nothing, since memory is bounded anyway.
+        twin. `batch_size` and `return_dict` are taken for PsiZ scripts, and change nothing.
         """
         parts, scores = as_parts(obs), {}
         seen: Counter[str] = Counter()

@@ -11,7 +11,7 @@ import pandas as pd
 from psiz import checks
 from psiz.trials import Observations
 
-N_FINGERPRINT = 2048
+N_FINGERPRINT = 2**15
 N_KEPT_TRIALS = 20_000
 
 
@@ -87,7 +87,7 @@ class FitRecord:
     @property
     def unplaced(self) -> list[str]:
         """The stimuli in no trial. Their coordinates and similarities are NaN."""
-        return [self.labels[index] for index in np.flatnonzero(self.component < 0)]
+        return [self.labels[index] for index in np.flatnonzero(self.component < 0).tolist()]
 
     @property
     def components(self) -> list[list[str]]:
@@ -131,19 +131,17 @@ class FitRecord:
         for note in self.notes():
             warnings.warn(note, FitWarning, stacklevel=4)
 
-    def was_trained_on(self, obs: Observations) -> bool:
-        """Whether nearly all of these trials were among the fitted ones."""
+    def overlap(self, obs: Observations) -> float:
+        """About what share of these trials has a twin among the fitted ones."""
         hashes = _hashes(obs)
         if len(self.fingerprints) >= N_FINGERPRINT:  # only the smallest hashes were kept
             hashes = hashes[hashes <= max(self.fingerprints)]
-        return bool(hashes.size and np.isin(hashes, self.fingerprints).mean() > 0.95)
+        return float(np.isin(hashes, self.fingerprints).mean()) if hashes.size else np.nan
 
     def remember(self, parts: Sequence[Observations]) -> None:
         """Keep enough of the training trials to score them, and to know them again."""
         hashes = np.concatenate([_hashes(obs) for obs in parts])
-        if len(hashes) > 50 * N_FINGERPRINT:
-            hashes = np.partition(hashes, 50 * N_FINGERPRINT)[: 50 * N_FINGERPRINT]
-        self.fingerprints = np.sort(pd.unique(hashes))[:N_FINGERPRINT].tolist()
+        self.fingerprints = np.sort(hashes)[:N_FINGERPRINT].tolist()
         self.training_sample = [
             obs
             if obs.n_trial <= N_KEPT_TRIALS
@@ -170,8 +168,13 @@ class FitRecord:
 
 
 def _hashes(obs: Observations) -> np.ndarray:
-    """31 bits for each trial, from its stimuli and response time."""
+    """31 bits for each trial, from its stimuli, participant, answer and response time."""
     mixed = np.rint(obs.rt_ms).astype(np.int64).view(np.uint64)
+    if obs.has_agents:
+        names, index = obs.agents()
+        mixed = mixed + pd.util.hash_array(names)[index]
+    if (answer := obs.numeric_answer()) is not None:
+        mixed = mixed + pd.util.hash_array(answer)
     odd_numbers = np.random.default_rng(0).integers(2**62, size=obs.max_n_present) * 2 + 1
     for column, factor in zip(obs.stimulus_set.T, odd_numbers.astype(np.uint64), strict=True):
         mixed = mixed + (column + 1).astype(np.uint64) * factor

@@ -71,6 +71,8 @@ class Roster:
         if obs.has_agents and self.people:
             names, index = obs.agents()
             group[:, 3] = _find(names, self.people[: model.n_person or 0])[index] + 1
+            if 2 in model.n_groups and obs.agent_labels is not None:
+                group[:, 2] = _index("agent_labels", names, self.people)[index]
         check_ids(model, obs.stimulus_set, group)
         return Matched(obs, part, group)
 
@@ -83,12 +85,25 @@ class Roster:
         return [*named[:n_group], *map(str, range(len(named), n_group))]
 
     def group_index(self, group: Any, n_group: int) -> np.ndarray:
-        """The ids of groups given by label or by id."""
-        return _index("group_id", group, self.group_names(n_group))
+        """The rows of groups given by label, by the number that is their label, or by row."""
+        names = self.group_names(n_group)
+        as_text = np.asarray(group).astype(str).astype(object)
+        return _index("group_id", as_text if set(as_text.flat) <= set(names) else group, names)
 
     def _group_ids(self, obs: Observations) -> np.ndarray:
-        if self.groups is None or obs.group_labels is None:
+        if self.groups is None:
             return obs.group_id
+        if not obs.has_groups:
+            raise ValueError(
+                f"The fit has weights for the groups {checks.listing(self.groups)}, but these "
+                "trials have no group_id to say whose to use."
+            )
+        if obs.group_labels is None:
+            if not all(name.isdigit() for name in self.groups):
+                return obs.group_id
+            distinct, index = np.unique(obs.group_id, return_inverse=True)
+            obs = obs.replace(group_id=index, group_labels=distinct)
+        assert obs.group_labels is not None
         ids = _find(obs.group_labels, self.groups)[obs.group_id]
         if (unknown := obs.group_labels[np.unique(obs.group_id[ids < 0])]).size:
             raise ValueError(

@@ -138,5 +138,9 @@ def as_ratings(model: PsychologicalEmbedding, pairs: Any) -> RateObservations:
         raise TypeError(f"pairs must be rate trials or an (n, 2) array; got {pairs.kind} trials.")
     fields = (pairs if isinstance(pairs, Trials) else RateDocket(pairs)).fields()
     scale = min(raters, key=lambda b: b.mismatch(pairs) if "rating" in fields else 0).rating_scale
-    blank = {"rating": scale.low, "scale": scale[:2], "higher_means": scale.higher_means}
+    blank: dict[str, Any] = {
+        "rating": scale.low,
+        "scale": scale[:2],
+        "higher_means": scale.higher_means,
+    }
     return RateObservations(**fields | blank)

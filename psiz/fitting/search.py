@@ -18,6 +18,7 @@ from psiz.models import PsychologicalEmbedding
 from psiz.models.serialization import Values, get_values, name_of
 
 START_DIMENSIONS, MAX_DIMENSIONS = 16, 256
+DOUBTFUL_RELIABILITY, DOUBTFUL_Z = 0.9, 3.0
 SMALL_RADIUS = 4.0  # a wider prior than START_RADIUS gives
 
 LOC, SCALE = "stimuli/embedding/posterior/loc", "stimuli/embedding/posterior/scale"
@@ -63,7 +64,8 @@ class Search:
         earlier = self.earlier if restart == 0 else None
         if self.n_dim is not None:
             return self._solve(self.n_dim, self.variational, earlier, restart, seed, advance)
-        n_dim, trace, n_step = self._first, [], 0
+        n_dim, n_step = self._first, 0
+        trace: list[float] = []
         while True:
             run = self._solve(n_dim, True, earlier, restart, seed, advance)
             trace, n_step = trace + run.trace, n_step + run.n_step
@@ -105,20 +107,30 @@ class Search:
         if earlier:
             start = self._continued(start, solver.starter, earlier)
         prune = self.n_dim is None
-        return solver.solve(
-            start, seed, advance, prune=prune, hold_points=hold_points, checkpoint=self.checkpoint
-        )
+        held = [LOC] if hold_points else []
+        run = solver.solve(start, seed, advance, prune=prune, held=held, checkpoint=self.checkpoint)
+        if variational and not hold_points and self._is_doubtful(run):
+            # A map fitted to noise can be a local optimum, so a single point gets to compete.
+            point = solver.solve(_collapsed(run.values), seed, advance, held=[LOC, SCALE])
+            return min(point, run, key=lambda each: each.scores["loss"])
+        return run
+
+    def _is_doubtful(self, run: Run) -> bool:
+        evidence = self.training.evidence
+        most = axes.reliability(*self._posterior(run)).max()
+        return bool(0 < most < DOUBTFUL_RELIABILITY) and evidence.consistency() < DOUBTFUL_Z
+
+    def _posterior(self, run: Run) -> tuple[np.ndarray, np.ndarray]:
+        is_placed = self.training.evidence.is_placed
+        return run.values[LOC][is_placed], np.logaddexp(0, run.values[SCALE][is_placed])
 
     def _without_spare_dimensions(self, run: Run) -> Run:
-        is_placed = self.training.evidence.is_placed
-        loc, scale = run.values[LOC][is_placed], np.logaddexp(0, run.values[SCALE][is_placed])
-        kept = np.flatnonzero(axes.is_supported(loc, scale, self.blueprint.is_small))
+        kept = np.flatnonzero(axes.is_supported(*self._posterior(run), self.blueprint.is_small))
         values = {
             name: value[:, kept if kept.size else [0]] if name.startswith(_PER_DIMENSION) else value
             for name, value in run.values.items()
         }
-        if not kept.size:
-            values[LOC], values[SCALE] = 0 * values[LOC], 0 * values[SCALE] + axes.NO_SPREAD
+        values = values if kept.size else _collapsed(values)
         return run._replace(model=self._model(max(kept.size, 1), True), values=values)
 
     def _as_earlier(self, run: Run) -> Earlier:
@@ -133,9 +145,8 @@ class Search:
         if not n_kept:
             return start
         start = {name: value.copy() for name, value in start.items()}
-        same_kernel = earlier.similarity is type(model.kernel.similarity) and all(
-            weight.trainable for weight in model.kernel.similarity.weights
-        )
+        same_kernel = earlier.similarity is type(model.kernel.similarity)
+        same_kernel &= not model.kernel.similarity.non_trainable_weights
         stimuli = _shared_rows(roster.catalog.labels, earlier.roster.catalog.labels)
         if not (roster.catalog.has_labels and earlier.roster.catalog.has_labels):
             stimuli = (np.arange(min(model.n_stimuli, len(earlier.z))),) * 2
@@ -171,6 +182,11 @@ def earlier_fit(model: PsychologicalEmbedding, roster: Roster, z: np.ndarray) ->
     if SCALE in values:
         values[SCALE] = values[SCALE][model.stimuli.rows()]
     return Earlier(values, roster, z, length_unit(model), type(model.kernel.similarity))
+
+
+def _collapsed(values: Values) -> Values:
+    """The same weights, with every stimulus surely at one point."""
+    return values | {LOC: 0 * values[LOC], SCALE: np.full_like(values[SCALE], axes.NO_SPREAD)}
 
 
 def _shared_rows(new: Any, old: Any) -> tuple[np.ndarray, ...]:

@@ -1,6 +1,6 @@
 """Fit one model once, from one start, on the fast path."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -54,13 +54,16 @@ class Solver:
         advance: Callable[[float], None],
         *,
         prune: bool = False,
-        hold_points: bool = False,
+        held: Collection[str] = (),
         checkpoint: Checkpoint | None = None,
     ) -> Run:
-        """Fit from `start`, passing `advance` shares of the work that add up to at most 1."""
+        """Fit from `start`, passing `advance` shares of the work that add up to at most 1.
+
+        `held` names weights that a posterior fit leaves as they start.
+        """
         x = self.parameters.to_free(start)
         if self.model.n_noise or self.problem.n_batch > 1:
-            state = adam.AdamState.at(x, self._adam_scale(hold_points))
+            state = adam.AdamState.at(x, self._adam_scale(held))
             state = self._adam(state, seed, advance, prune, checkpoint)
             x, trace, n_step, converged = state.x, state.trace, state.n_step, state.converged
         else:
@@ -112,13 +115,12 @@ class Solver:
         loose[:] = 1 / np.sqrt(0.25 / loose**2 + 2 * self._tether() ** 2)
         return scale
 
-    def _adam_scale(self, hold_points: bool) -> np.ndarray:
+    def _adam_scale(self, held: Collection[str]) -> np.ndarray:
         steps = {name: 0.3 * size for name, size in self._size.items()}
         for layer in self.model.posteriors:
             steps[self.parameters.name_of(layer.posterior.untransformed_scale)] = 1.0
-        return self._flat(
-            steps | {self.starter.points: 0.0 if hold_points else self.starter.unit}, 0.3
-        )
+        steps[self.starter.points] = self.starter.unit
+        return self._flat(steps | dict.fromkeys(held, 0.0), 0.3)
 
     def _flat(self, values: dict[str, np.ndarray | float], default: float) -> np.ndarray:
         return self.parameters.flatten(dict.fromkeys(self.parameters.trained, default) | values)

@@ -71,7 +71,7 @@ def summarize(emb: "Proxy", held_out: Any) -> Summary:
         ]
     for obs in [] if held_out is None else as_parts(held_out, "held_out"):
         obs = emb.roster.align(obs.subset(~obs.is_catch))
-        name = "seen in training" if record and record.was_trained_on(obs) else "held out"
+        name = _name_for(record.overlap(obs) if record else 0)
         scores.append({"trials": name, "kind": obs.kind} | emb.evaluate(obs))
     if record and not any(row["trials"] == "held out" for row in scores):
         notes.append(TRAINING_ONLY)
@@ -90,6 +90,14 @@ def summarize(emb: "Proxy", held_out: Any) -> Summary:
         f"in {emb.n_dim} dimension{'s' * (emb.n_dim > 1)}" if has_structure else "with no structure"
     )
     return Summary(f"{estimate} of {emb.n_stimuli:,} stimuli {shape}", facts, tables, notes)
+
+
+def _name_for(overlap: float) -> str:
+    if np.isnan(overlap):
+        return "too few to tell if held out"
+    if overlap < 0.15:  # some trials repeat by chance
+        return "held out"
+    return "seen in training" if overlap > 0.95 else "partly seen in training"
 
 
 def _number(value: Any) -> str:

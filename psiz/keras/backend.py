@@ -96,7 +96,8 @@ elif keras.backend.backend() == "jax":
     def gather(table: Tensor, index: Tensor) -> Tensor:
         return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
-    gather_numbers = gather
+    def gather_numbers(vector: Tensor, index: Tensor) -> Tensor:
+        return gather(vector, index)
 
     def value_and_gradient(
         function: Callable[[Tensor], Tensor], x: Tensor

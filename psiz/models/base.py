@@ -74,6 +74,9 @@ class PsychologicalEmbedding(Configurable, keras.Model):
         self.sensitivity, self.lapse = sensitivity, lapse
         self.seed_generator = keras.random.SeedGenerator()
         self.prior = training.NO_PRIOR
+        self.roster: Any = (
+            None  # a Proxy leaves the labels here, so that they follow the bare model
+        )
         self.built = True
 
     @property
@@ -160,7 +163,7 @@ class PsychologicalEmbedding(Configurable, keras.Model):
         return table
 
     def compile(self, optimizer: Any = "adam", loss: Any = None, **kwargs: Any) -> None:
-        """As in Keras. Categorical cross-entropy, as loss or metric, means the default loss."""
+        """As in Keras. Categorical cross-entropy, or a squared error, means the default loss."""
         super().compile(optimizer, **training.translate_compile(loss, kwargs))
 
     def compute_loss(

@@ -62,6 +62,12 @@ def describe(model: keras.Model) -> str:
     description = keras.saving.serialize_keras_object(model)
     description.pop("compile_config", None)
     frozen = [name for name, weight in named_weights(model).items() if not weight.trainable]
+    known = {**keras.saving.get_custom_objects(), **own_classes(model)}
+    if strange := [entry for entry in _entries(description) if not _is_allowed(entry, known)]:
+        raise ValueError(
+            f"A model with {_name(strange[0])!r} in it cannot be saved or copied without storing "
+            "code. Write that part as a subclass of keras.layers.Layer."
+        )
     return json.dumps({"model": description, "frozen": frozen})
 
 
@@ -96,7 +102,14 @@ def rebuild(
     parsed = json.loads(description)
     known = {**keras.saving.get_custom_objects(), **custom_objects}
     for entry in _entries(parsed["model"]):
-        _check_entry(entry, known)
+        if not _is_allowed(entry, known):
+            name = _name(entry)
+            raise ValueError(
+                f"The model uses {name!r}, which is not part of psiz, and loading runs no code "
+                f"from the file. If it is yours, pass custom_objects={{{name!r}: {name}}}."
+            )
+        if _is_registered(entry, known):
+            entry["module"] = None  # so that Keras has nothing to import
     with keras.saving.custom_object_scope(dict(custom_objects)):
         model = keras.saving.deserialize_keras_object(parsed["model"], safe_mode=True)
     set_values(model, values)
@@ -107,22 +120,30 @@ def rebuild(
 
 def signature(model: keras.Model) -> Any:
     """Equal for two models that compute the same function of their weights."""
-    if own_classes(model):
-        structure: Any = id(model)  # a user's layer may hold more than its config shows
-    else:
-        structure = tuple(
-            (path, type(layer), *_plain_settings(layer))
-            for path, layer in named_layers(model).items()
-        )
-    return structure, tuple(
+    layers = named_layers(model)
+    structure: list[Any] = [
+        (path, type(each), _plain_settings(each)) for path, each in layers.items()
+    ]
+    is_known = all(
+        type(each).__module__.startswith("psiz.") or type(each) is keras.layers.Embedding
+        for each in layers.values()
+    )
+    if not is_known or own_classes(model):
+        structure.append(id(model))  # a user's layer may hold more than its attributes show
+    return tuple(structure), tuple(
         (name, tuple(w.shape), w.trainable, _settings(w.constraint), _settings(w.regularizer))
         for name, w in named_weights(model).items()
     )
 
 
-def _plain_settings(layer: keras.layers.Layer) -> list[Any]:
-    names = ["mask_zero", "n_group", "group_level", "kl_weight", "variational", "scale"]
-    return [getattr(layer, name, None) for name in names]
+def _plain_settings(layer: keras.layers.Layer) -> str:
+    settings = {
+        name: value
+        for name, value in vars(layer).items()
+        if isinstance(value, int | float | str | np.ndarray)
+        and not (name.startswith("_") or name.endswith("_initializer") or name in ("name", "built"))
+    }
+    return repr((settings, getattr(layer, "scale", None)))
 
 
 def _settings(part: Any) -> Any:
@@ -137,16 +158,17 @@ def _entries(node: Any) -> Iterator[dict[str, Any]]:
             yield from _entries(child)
 
 
-def _check_entry(entry: dict[str, Any], known: Mapping[str, Any]) -> None:
-    name, module = entry["class_name"], entry.get("module")
-    if name == "function":
-        name = entry["config"]
-    if entry.get("registered_name") in known or name in known:
-        entry["module"] = None  # so that Keras has nothing to import
-    elif name not in _PLAIN_DATA and not (
-        module in _KERAS_MODULES or (module in ("keras", "keras.layers") and name in _KERAS_CLASSES)
-    ):
-        raise ValueError(
-            f"The model uses {name!r}, which is not part of psiz, and loading runs no code from "
-            f"the file. If it is yours, pass custom_objects={{{name!r}: {name}}}."
-        )
+def _name(entry: dict[str, Any]) -> str:
+    return str(entry["config" if entry["class_name"] == "function" else "class_name"])
+
+
+def _is_registered(entry: dict[str, Any], known: Mapping[str, Any]) -> bool:
+    return entry.get("registered_name") in known or _name(entry) in known
+
+
+def _is_allowed(entry: dict[str, Any], known: Mapping[str, Any]) -> bool:
+    name, module = _name(entry), entry.get("module")
+    is_stock = module in _KERAS_MODULES or (
+        module in ("keras", "keras.layers") and name in _KERAS_CLASSES
+    )
+    return is_stock or name in _PLAIN_DATA or _is_registered(entry, known)

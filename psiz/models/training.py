@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 DEFAULT_BATCH_SIZE = 512
 
+_CROSS_ENTROPY = ("categoricalcrossentropy", "ce", "cce")
+_SQUARED_ERROR = ("meansquarederror", "mse")
+
 
 @dataclass(frozen=True, eq=False)
 class Prior:
@@ -51,24 +54,30 @@ def cross_entropy(y_true: Tensor, y_pred: Tensor) -> Tensor:
 
 
 def translate_compile(loss: Any, options: dict[str, Any]) -> dict[str, Any]:
-    """Keras's categorical cross-entropy needs every outcome, and would misread our one."""
+    """Stock losses and metrics would misread our output, the observed outcome's probability."""
 
-    def is_categorical(item: Any) -> bool:
+    def name_of(item: Any) -> str:
         name = item if isinstance(item, str) else getattr(item, "__name__", type(item).__name__)
-        return name.replace("_", "").lower() in ("categoricalcrossentropy", "ce", "cce")
+        return name.replace("_", "").lower()
 
     def translate(metric: Any) -> Any:
-        if not is_categorical(metric):
-            return metric
-        name = getattr(metric, "name", "categorical_crossentropy")
-        return keras.metrics.MeanMetricWrapper(cross_entropy, name=name)
+        if name_of(metric) in _CROSS_ENTROPY:
+            name = getattr(metric, "name", "categorical_crossentropy")
+            return keras.metrics.MeanMetricWrapper(cross_entropy, name=name)
+        if name_of(metric) in _SQUARED_ERROR or "acc" in name_of(metric):
+            raise ValueError(
+                f"The metric {metric!r} needs more than the observed outcome's probability, which "
+                "is what the model gives. Proxy.evaluate reports accuracy and RMSE."
+            )
+        return metric
 
     metrics = {
         key: [translate(metric) for metric in options[key]]
         for key in ("metrics", "weighted_metrics")
         if options.get(key)
     }
-    return options | metrics | {"loss": None if is_categorical(loss) else loss}
+    is_default = name_of(loss) in _CROSS_ENTROPY + _SQUARED_ERROR
+    return options | metrics | {"loss": None if is_default else loss}
 
 
 def batched(model: "PsychologicalEmbedding", data: Any) -> Any:

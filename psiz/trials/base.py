@@ -56,7 +56,7 @@ class Trials:
                 f"stimulus_set must be 2-D, with one row per trial; got shape {shown.shape}."
             )
         is_present = shown >= 0
-        has_no_gap = (is_present[:, :-1] >= is_present[:, 1:]).all(axis=1)
+        has_no_gap = np.all(is_present[:, :-1] >= is_present[:, 1:], axis=1)
         checks.require("stimulus_set", shown, has_no_gap, "be padded with -1 on the right only")
         self.n_present = is_present.sum(axis=1, dtype=np.int32)
         low, high = self.min_present, self.max_present
@@ -117,7 +117,9 @@ class Trials:
 
     def subset(self, index: ArrayLike | slice) -> Self:
         """Copy the trials picked by indices, a boolean mask or a slice. Labels are kept."""
-        rows = index if isinstance(index, slice) else np.atleast_1d(index) if np.size(index) else []
+        rows: Any = (
+            index if isinstance(index, slice) else np.atleast_1d(index) if np.size(index) else []
+        )
         fields = self.fields()
         try:
             picked = {
@@ -308,6 +310,11 @@ def _recode(ids: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
 def _join_labels(fields: list[dict[str, Any]], ids: str, names: str) -> None:
     labelled = [part[names] for part in fields if part[names] is not None]
     if not labelled:
+        given = [part[ids] for part in fields if part[ids] is not None]
+        for part in fields if given and ids == "agent_id" else []:
+            if part[ids] is None:  # nobody was named: they must not become someone who was
+                unused = max(column.max(initial=-1) for column in given) + 1
+                part[ids] = np.full(len(part["weight"]), unused)
         return
     union = pd.unique(np.concatenate(labelled))
     for part in fields:
@@ -320,7 +327,7 @@ def _join_labels(fields: list[dict[str, Any]], ids: str, names: str) -> None:
                     "differently, so they cannot be matched. Give every set its labels."
                 )
             part[names] = union
-        elif part[ids] is None:  # nobody was named: they must not become someone who was
+        elif part[ids] is None:
             part[names], part[ids] = np.array([""], object), np.zeros(len(part["weight"]), int)
         else:
             distinct, part[ids] = np.unique(part[ids], return_inverse=True)

@@ -77,6 +77,7 @@ class Observations(Trials):
         self.agent_id = self._ids("agent_id", agent_id)
         self.session_id = self._ids("session_id", session_id)
         self.has_agents = agent_id is not None or agent_labels is not None
+        self.has_groups = group_id is not None or group_labels is not None
         self.set_weight(1.0 if weight is None else weight)
         times = checks.numbers("rt_ms", -1.0 if rt_ms is None else rt_ms)
         self.rt_ms = self._per_trial("rt_ms", times.astype(float))
@@ -101,6 +102,7 @@ class Observations(Trials):
     def set_group_id(self, group_id: ArrayLike) -> None:
         """Regroup the trials in place. Earlier group labels no longer apply."""
         self.group_id, self.group_labels = self._ids("group_id", group_id), None
+        self.has_groups = True
 
     def set_weight(self, weight: ArrayLike) -> None:
         """Reweight the trials in place."""
@@ -111,6 +113,7 @@ class Observations(Trials):
     def fields(self) -> dict[str, Any]:
         given = {
             "agent_id": self.agent_id if self.has_agents else None,
+            "group_id": self.group_id if self.has_groups else None,
             "is_catch": self._marked_catch,
         }
         names = self.row_fields + self.set_fields

@@ -41,3 +41,13 @@ def person_index(obs: Observations, people: pd.Index) -> np.ndarray:
         return np.full(obs.n_trial, -1)
     names, index = obs.agents()
     return people.get_indexer(pd.Index(names, dtype=object))[index]
+
+
+def with_named_groups(parts: Sequence[Observations]) -> list[Observations]:
+    """Where bare ids tell groups apart, make the ids their labels, so that gaps mean nothing."""
+    ids = np.unique(np.concatenate([pd.unique(obs.group_id) for obs in parts]))
+    if len(ids) < 2 or any(obs.group_labels is not None for obs in parts):
+        return list(parts)
+    return [
+        obs.replace(group_id=np.searchsorted(ids, obs.group_id), group_labels=ids) for obs in parts
+    ]

@@ -44,14 +44,12 @@ class RatingScale(NamedTuple):
         above = rating - self.low if self.higher_means == "similar" else self.high - rating
         return library.clip(library.round(above / (self.step or 1)), 0, self.n_level - 1)
 
-    def holds(self, other: "RatingScale") -> bool:
-        """Whether answers on `other` can be answers on this scale.
-
-        New answers may fall somewhat outside ends that were only the extremes seen so far.
-        """
-        slack = max(self.step, (self.high - self.low) / 2)
-        is_inside = self.low - slack <= other.low and other.high <= self.high + slack
-        return is_inside and self.higher_means == other.higher_means
+    def holds(self, other: "RatingScale", *, is_declared: bool) -> bool:
+        """Whether answers on `other`, whose ends may only be the extremes seen, suit this scale."""
+        slack = self.step if self.n_level <= 11 else (self.high - self.low) / 4
+        overshoot = np.array([self.low - other.low, other.high - self.high])
+        is_near = (abs(overshoot) if is_declared else overshoot).max() <= slack
+        return bool(is_near) and self.higher_means == other.higher_means
 
     def to_numbers(self) -> np.ndarray:
         return np.array([*self[:4], self.higher_means == "similar"], float)
@@ -145,9 +143,20 @@ class RateObservations(Observations):
         rated = {"rating": self.rating.astype(np.float32), "rating_scale": scale}
         return super().as_inputs() | rated
 
+    def subset(self, index: ArrayLike | slice) -> Self:
+        part = super().subset(index)
+        part.rating_scale = self.rating_scale  # a few ratings need not reach the scale's ends
+        return part
+
+    def replace(self, **changes: Any) -> Self:
+        changed = super().replace(**changes)
+        if changes.keys().isdisjoint(["rating", "scale", "higher_means"]):
+            changed.rating_scale = self.rating_scale
+        return changed
+
     def on_scale(self, scale: RatingScale) -> Self:
         """The same ratings, read by the levels of a fitted scale."""
-        if not scale.holds(self.rating_scale):
+        if not scale.holds(self.rating_scale, is_declared=self.scale is not None):
             raise ValueError(
                 f"These ratings run from {self.rating_scale}, but the model's run from {scale}."
             )

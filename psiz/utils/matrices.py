@@ -30,7 +30,7 @@ def pairwise_matrix(
     array([[0., 2.],
            [2., 0.]])
     """
-    points = checks.numbers("z", z)
+    points = np.asarray(z, float)
     if points.ndim != 2 or not points.size:
         raise ValueError(f"z must have shape (n_stimuli, n_dim); got {points.shape}.")
     n = len(points)
@@ -43,7 +43,7 @@ def pairwise_matrix(
 def matrix_comparison(
     mat_a: ArrayLike, mat_b: ArrayLike, score: str = "r2", elements: str = "upper"
 ) -> float:
-    """Compare two square matrices, leaving out the diagonal.
+    """Compare two square matrices, leaving out the diagonal and entries that are NaN.
 
     `score` is "r2" (squared Pearson correlation), "pearson" or "mse".
     `elements` is "upper", "lower" or "off" (both triangles).
@@ -57,6 +57,7 @@ def matrix_comparison(
         )
     lower = np.tri(len(a), k=-1, dtype=bool)
     mask = {"upper": lower.T, "lower": lower, "off": lower | lower.T}[elements]
+    mask = mask & ~np.isnan(a) & ~np.isnan(b)
     x, y = a[mask].astype(float), b[mask].astype(float)
     if score == "mse":
         return float(np.mean((x - y) ** 2))

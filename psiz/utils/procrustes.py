@@ -4,26 +4,27 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import orthogonal_procrustes
 
-from psiz import checks
-
 
 def procrustes(x: ArrayLike, y: ArrayLike, *, scale: bool = True) -> tuple[np.ndarray, np.ndarray]:
     """Find (r, t) so that ``y @ r + t`` is closest to `x`.
 
     `r` rotates, may reflect and, with `scale`, stretches all axes alike. The maps need the same
-    stimuli in the same order, but may differ in their number of dimensions.
+    stimuli in the same order, but may differ in their number of dimensions. Stimuli that
+    either map left unplaced (NaN) are ignored.
 
     >>> x = np.array([[0.0, 0.0], [2.0, 0.0], [0.0, 1.0]])
     >>> r, t = procrustes(x, 3 * x[:, ::-1] + 5)
     >>> bool(np.allclose((3 * x[:, ::-1] + 5) @ r + t, x))
     True
     """
-    target, source = checks.numbers("x", x), checks.numbers("y", y)
+    target, source = np.asarray(x, float), np.asarray(y, float)
     if target.ndim != 2 or source.ndim != 2 or len(target) != len(source):
         raise ValueError(
             "x and y must be (n_stimuli, n_dim) with the same number of stimuli; "
             f"got {target.shape} and {source.shape}."
         )
+    is_placed = np.isfinite(target).all(axis=1) & np.isfinite(source).all(axis=1)
+    target, source = target[is_placed], source[is_placed]
     width = max(target.shape[1], source.shape[1])
     a, b = (np.pad(m - m.mean(axis=0), [(0, 0), (0, width - m.shape[1])]) for m in (source, target))
     rotation, agreement = orthogonal_procrustes(a, b)
@@ -32,7 +33,11 @@ def procrustes(x: ArrayLike, y: ArrayLike, *, scale: bool = True) -> tuple[np.nd
     return r, target.mean(axis=0) - source.mean(axis=0) @ r
 
 
-procrustes_2d = procrustes
+def procrustes_2d(
+    x: ArrayLike, y: ArrayLike, n_restart: int = 1, scale: bool = True
+) -> tuple[np.ndarray, np.ndarray]:
+    """PsiZ's name for `procrustes`. The solution is exact, so `n_restart` changes nothing."""
+    return procrustes(x, y, scale=scale)
 
 
 def affine_mvn(

@@ -179,3 +179,35 @@ def test_a_killed_fit_keeps_its_checkpoint_and_the_earlier_result(emb, tmp_path)
     assert list((tmp_path / "progress").iterdir())
     np.testing.assert_array_equal(psiz.load(tmp_path / "fit").z, emb.z)
     np.testing.assert_allclose(psiz.fit(OBS, checkpoint=tmp_path / "progress").z, emb.z, atol=1e-3)
+
+
+def test_a_summary_tells_overlap_from_repeated_pairs():
+    ratings = oracle.rate(Z, 1500, agent_id=np.arange(1500) % 10)
+    train, test = psiz.utils.split(ratings, by_agent=True)
+    table = psiz.fit(train).summary([test, ratings]).tables["Scores (loss in nats per trial)"]
+    assert table.trials.tolist() == ["training", "held out", "partly seen in training"]
+
+
+def test_groups_go_by_their_ids_and_are_never_assumed():
+    group = np.arange(1500) % 2
+    w = np.array([[2, 0.2], [0.2, 2]])
+    obs = oracle.rank(Z, 1500, w=w[group], group_id=101 + 101 * group)
+    emb = psiz.fit(obs, method="map", n_dim=2)
+    assert emb.attention().name.unique().tolist() == ["101", "202"]
+    assert oracle.agreement(Z * np.sqrt(w[1]), emb.similarity_matrix(202)) > 0.93
+    np.testing.assert_allclose(emb.log_prob(obs.subset(group == 1)), emb.log_prob(obs)[1::2], 1e-4)
+    with pytest.raises(ValueError, match="no group_id"):
+        emb.log_prob(TEST.replace(stimulus_labels=None))
+    with pytest.raises(ValueError, match="unknown groups: '0'"):
+        emb.log_prob(obs.replace(group_id=0))
+
+
+def test_ratings_keep_their_own_scale():
+    five, seven = oracle.rate(Z, 500), oracle.rate(Z, 500, seed=1, n_level=7)
+    emb = psiz.fit([five, seven], method="map", n_dim=2)
+    low = seven.rating < 4
+    np.testing.assert_allclose(emb.log_prob(seven.subset(low)), emb.log_prob(seven)[low], 1e-4)
+    emb = psiz.fit(five, method="map", n_dim=2)
+    for scale in [(1, 7), (0, 1)]:
+        with pytest.raises(ValueError, match="the model's run from 1 to 5"):
+            emb.log_prob(trials.RateObservations([[0, 1]], 1, scale=scale))

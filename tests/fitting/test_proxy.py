@@ -13,6 +13,9 @@ from psiz.keras import constraints, layers, regularizers
 from tests import oracle
 from tests.building import Cauchy, blank, known
 
+# isort: split
+import keras
+
 Z = oracle.points(20, 2) * [1.3, 0.7]
 LABELS = [f"鳥 {i}" for i in range(20)]
 OBS = oracle.rank(Z, 1500, stimulus_labels=LABELS)
@@ -178,3 +181,33 @@ def test_a_matrix_that_cannot_fit_is_refused_but_neighbours_work():
     with pytest.raises(ValueError, match=r"30,000 stimuli.*neighbors"):
         emb.similarity_matrix()
     assert emb.neighbors(k=1).neighbor.tolist()[1:4] == ["0", "1", "2"]
+
+
+def test_fitting_again_repeats_the_fit():
+    emb = blank(20, 2)
+    first, second = ((emb.fit(OBS, n_restart=1), emb.z, emb.theta)[1:] for _ in range(2))
+    np.testing.assert_equal(first, second)
+
+
+def test_a_users_layer_is_never_served_stale():
+    obs, stimuli = psiz.trials.RankObservations([[0, 1, 2]]), known([[0.0], [1], [3]]).model.stimuli
+    for k in [1.0, 2.0]:
+        similarity = keras.layers.Lambda(lambda d, k=k: keras.ops.exp(-k * d))
+        emb = psiz.models.Proxy(psiz.models.Rank(stimuli, layers.Kernel(similarity=similarity)))
+        assert emb.log_prob(obs) == pytest.approx(-np.log1p(np.exp(-2 * k)), rel=1e-4)
+    with pytest.raises(ValueError, match="cannot be saved"):
+        emb.clone()
+
+
+def test_labels_follow_the_bare_model(emb, tmp_path):
+    emb.save(tmp_path / "fit")
+    assert psiz.models.Proxy(psiz.models.load_model(tmp_path / "fit")).labels == LABELS
+
+
+def test_attention_by_agent_goes_by_name():
+    person, w = np.arange(1500) % 2, np.array([[2, 0.1], [0.1, 2]])
+    obs = oracle.rank(Z, 1500, w=w[person], agent_id=person, agent_labels=["p1", "p2"])
+    emb = blank(20, 2, kernel=layers.AttentionKernel(2, layers.GroupAttention(2, 2), group_level=2))
+    emb.fit(obs, n_restart=1)
+    alone = obs.subset(person == 1).replace(agent_id=0, agent_labels=["p2"])
+    np.testing.assert_allclose(emb.log_prob(alone), emb.log_prob(obs)[1::2], 1e-4)

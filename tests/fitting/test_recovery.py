@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import pdist
 
 import psiz
 from tests import oracle
@@ -41,6 +41,15 @@ def test_noise_has_no_structure_and_is_predicted_at_chance(n_trial, design):
         emb = psiz.fit(train)
     np.testing.assert_allclose(emb.log_prob(test), test.chance_log_prob(), atol=0.01)
     assert "with no structure" in repr(emb.summary())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_has_no_structure_in_ratings_or_with_fixed_dimensions(seed):
+    rng = np.random.default_rng(seed)
+    ratings = psiz.trials.RateObservations(oracle.shown(20, 1500, 2, rng), rng.integers(1, 6, 1500))
+    assert not psiz.fit(ratings).record.has_structure
+    triplets = oracle.rank(oracle.points(30, 2), 3000, 2, 1, seed=seed, sensitivity=0)
+    assert not psiz.fit(triplets, n_dim=2).record.has_structure
 
 
 def test_nearly_noiseless_judgments_end_well():
@@ -165,8 +174,10 @@ def test_ten_stimuli_and_three_people_beat_the_raw_tallies(kind):
             pairs = obs.stimulus_set[:, [0, 1, 0, 2, 1, 2]].reshape(-1, 2)
             raw = pair_means(pairs, [1, 0, 0] * 90)
         else:
-            obs = oracle.sort(z, 3, n_pile=3, seed=seed, agent_id=np.arange(3))
-            raw = squareform(oracle.together(obs).mean(axis=0))
+            obs = oracle.sort(z, 12, 6, n_pile=3, seed=seed, agent_id=np.arange(12) % 3)
+            columns = np.transpose(np.triu_indices(6, 1))
+            is_together = np.ptp(obs.pile[:, columns], axis=-1) == 0
+            raw = pair_means(obs.stimulus_set[:, columns].reshape(-1, 2), is_together.ravel())
         gains.append(
             oracle.agreement(z, psiz.fit(obs).similarity_matrix()) - oracle.agreement(z, raw)
         )

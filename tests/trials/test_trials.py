@@ -199,3 +199,8 @@ def test_the_2018_birds_file_loads(data_dir):
         7520,
         8772,
     )
+
+
+def test_stack_does_not_turn_anonymous_trials_into_participant_zero():
+    named, anonymous = RankObservations(MIXED, agent_id=[0, 1, 0]), RankObservations(MIXED)
+    assert trials.stack([named, anonymous]).agent_id.tolist() == [0, 1, 0, 2, 2, 2]

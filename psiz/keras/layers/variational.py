@@ -127,6 +127,8 @@ class EmbeddingVariational(_Table):
     kl_weight : float, optional
         What the divergence from the prior is multiplied by in the mean loss. By default one over
         the number of trials, which makes the loss the negative evidence bound per trial.
+    kl_use_exact, kl_n_sample
+        Taken for PsiZ scripts. The divergence is always exact.
     """
 
     # A belief about the prior's spread, worth this many rows. Tables of few rows need one.
@@ -138,6 +140,9 @@ class EmbeddingVariational(_Table):
         posterior: EmbeddingNormalDiag,
         prior: _Table | None = None,
         kl_weight: float | None = None,
+        *,
+        kl_use_exact: bool = True,
+        kl_n_sample: int | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)

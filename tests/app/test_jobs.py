@@ -100,7 +100,7 @@ def test_the_preference_script_gives_the_same_numbers(upload, tmp_path):
 @pytest.mark.slow
 def test_a_similarity_model_serves_as_features(upload, tmp_path):
     obs, catalog = psiz.datasets.load("simulated-colors")
-    emb = psiz.fit(obs, catalog, n_dim=2, method="map")
+    emb = psiz.fit(obs.subset(~obs.is_catch), catalog, n_dim=2, method="map")
     emb.save(model := tmp_path / "0.hdf5")
     job = PreferenceJob()
     ratings = upload(pd.DataFrame({"name": emb.labels, "rating": emb.z[:, 0]}), "liking.csv")

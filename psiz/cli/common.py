@@ -158,3 +158,30 @@ def _uninterrupted() -> Iterator[None]:
             signal.signal(number, handler)
         if held:
             signal.raise_signal(held[0])
+
+
+@contextmanager
+def optional_folder(out: Path | None, overwrite: bool) -> Iterator[Path | None]:
+    """`output_folder`, for a command that may also just print."""
+    if out is None:
+        yield None
+        return
+    with output_folder(out, overwrite) as folder:
+        yield folder
+    typer.echo(f"Wrote {out}")
+
+
+@contextmanager
+def questions_as_flags() -> Iterator[None]:
+    """Answer a reader's question in the command line's terms rather than Python's."""
+    from psiz.readers.errors import AmbiguityError
+
+    try:
+        yield
+    except AmbiguityError as error:
+        name = error.option.replace("_", "-")
+        flags = [
+            f"--{'no-' * (not value)}{name}" if isinstance(value, bool) else f"--{name} {value!r}"
+            for value in error.values
+        ]
+        raise ValueError(f"{error.question} Add {' or '.join(flags)}.") from error

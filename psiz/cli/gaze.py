@@ -1,7 +1,5 @@
 """``psiz gaze``: predict something about readers from where they looked."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -60,7 +58,7 @@ def command(
     if not all("=" in entry for entry in column or []):
         raise typer.BadParameter("--column takes ROLE=NAME, such as x=GazeX.")
     columns = dict(entry.split("=", 1) for entry in column or [])
-    with optional_folder(out, overwrite) as folder, questions_as_flags():
+    with common.optional_folder(out, overwrite) as folder, common.questions_as_flags():
         bag = gaze.read(
             fixations, boxes, trials, columns=columns, encoding=encoding, decimal=decimal
         )
@@ -85,30 +83,3 @@ def command(
         typer.echo(result.summary())
         if folder is not None:
             result.write(folder)
-
-
-@contextmanager
-def optional_folder(out: Path | None, overwrite: bool) -> Iterator[Path | None]:
-    """`common.output_folder`, for a command that may also just print."""
-    if out is None:
-        yield None
-        return
-    with common.output_folder(out, overwrite) as folder:
-        yield folder
-    typer.echo(f"Wrote {out}")
-
-
-@contextmanager
-def questions_as_flags() -> Iterator[None]:
-    """Answer a reader's question in the command line's terms rather than Python's."""
-    from psiz.readers.errors import AmbiguityError
-
-    try:
-        yield
-    except AmbiguityError as error:
-        name = error.option.replace("_", "-")
-        flags = [
-            f"--{'no-' * (not value)}{name}" if isinstance(value, bool) else f"--{name} {value!r}"
-            for value in error.values
-        ]
-        raise ValueError(f"{error.question} Add {' or '.join(flags)}.") from error

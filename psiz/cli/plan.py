@@ -7,7 +7,7 @@ import typer
 
 import psiz
 from psiz.cli import common
-from psiz.cli.gaze import optional_folder
+from psiz.cli.common import optional_folder
 from psiz.cli.trials import load_fit
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from psiz.cli import common
-from psiz.cli.gaze import optional_folder, questions_as_flags
+from psiz.cli.common import optional_folder, questions_as_flags
 
 Names = list[str] | None
 

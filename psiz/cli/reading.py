@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 import psiz
-from psiz.cli.gaze import questions_as_flags
+from psiz.cli.common import questions_as_flags
 
 
 def _option(metavar: str, text: str, *names: str) -> Any:

@@ -8,11 +8,13 @@ from psiz import checks, storage
 from psiz.catalog import Catalog
 from psiz.fitting.blueprint import SIMILARITIES, Blueprint, check_similarity
 from psiz.fitting.checkpoint import Checkpoint
+from psiz.fitting.continuation import Earlier
 from psiz.fitting.outcome import keep_best
 from psiz.fitting.proxy import Proxy
 from psiz.fitting.roster import Roster, shared_labels, usable
-from psiz.fitting.search import MAX_DIMENSIONS, Search, earlier_fit
+from psiz.fitting.search import MAX_DIMENSIONS, Search
 from psiz.keras import backend
+from psiz.models.serialization import get_values
 from psiz.restart import resolve_seed, run_restarts
 from psiz.trials import Observations
 from psiz.trials.parts import as_parts, with_named_groups
@@ -58,7 +60,8 @@ def fit(
     individual : bool
         Give each participant their own weights on the dimensions, shrunk to the population's.
     init : Proxy, optional
-        An earlier fit to start from. Pass all the trials again, not only the new ones.
+        An earlier fit to start from. Pass all the trials again, not only the new ones, and a
+        `catalog` if there are new stimuli.
     seed : int or None
         None picks one, and records it.
     n_jobs : int, optional
@@ -92,7 +95,7 @@ def fit(
     if individual and len(roster.people) < 2:
         raise ValueError("individual=True needs trials with agent_id, from 2 or more participants.")
     similarity = check_similarity(_default_similarity(init) if similarity is None else similarity)
-    earlier = None if init is None else earlier_fit(init.model, init.roster, init.z)
+    earlier = None if init is None else Earlier(get_values(init.model), init.roster, init.z)
     blueprint = Blueprint(parts, roster, similarity, individual)
     search = Search(blueprint, n_dim, method == "bayes", seed, earlier)
     if checkpoint is not None:

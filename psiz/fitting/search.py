@@ -5,17 +5,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from psiz.fitting import axes
 from psiz.fitting.blueprint import Blueprint
 from psiz.fitting.checkpoint import Checkpoint
+from psiz.fitting.continuation import Earlier, continued
 from psiz.fitting.objective import TrainingSet
-from psiz.fitting.roster import Roster
 from psiz.fitting.solver import Run, Solver
-from psiz.fitting.start import START_RADIUS, Starter, length_unit
+from psiz.fitting.start import START_RADIUS, Starter
 from psiz.models import PsychologicalEmbedding
-from psiz.models.serialization import Values, get_values, name_of
+from psiz.models.serialization import Values, name_of
 
 START_DIMENSIONS, MAX_DIMENSIONS = 16, 256
 DOUBTFUL_RELIABILITY, DOUBTFUL_Z = 0.9, 3.0
@@ -23,17 +22,6 @@ SMALL_RADIUS = 4.0  # a wider prior than START_RADIUS gives
 
 LOC, SCALE = "stimuli/embedding/posterior/loc", "stimuli/embedding/posterior/scale"
 _PER_DIMENSION = ("stimuli/", "kernel/attention/", "kernel/personal/")
-
-
-@dataclass(frozen=True)
-class Earlier:
-    """A fit to go on from."""
-
-    values: Values
-    roster: Roster
-    z: np.ndarray  # (n_stimuli, n_dim) in the order of `roster`; NaN where unplaced
-    unit: float
-    similarity: type
 
 
 @dataclass
@@ -94,8 +82,8 @@ class Search:
         advance: Callable[[float], None],
     ) -> Run:
         hold_points = variational and self.blueprint.is_small
-        if hold_points:  # find the likeliest map, then the spread around it
-            earlier = self._as_earlier(self._solve(n_dim, False, None, restart, seed, advance))
+        # A small study gets its likeliest map first, and then the spread around it.
+        likeliest = self._solve(n_dim, False, None, restart, seed, advance) if hold_points else None
         solver = self._solvers.get((n_dim, variational))
         if solver is None:
             self._solvers = {}  # one copy of the trials on the device is enough
@@ -104,8 +92,10 @@ class Search:
             solver = Solver(starter, self.seed)
             self._solvers[n_dim, variational] = solver
         start = solver.starter.values(0 if earlier else restart, np.random.default_rng(seed))
-        if earlier:
-            start = self._continued(start, solver.starter, earlier)
+        if likeliest:
+            start[LOC] = self._as_earlier(likeliest).z
+        elif earlier:
+            start = continued(start, solver.starter.points, self.blueprint.roster, earlier)
         prune = self.n_dim is None
         held = [LOC] if hold_points else []
         run = solver.solve(start, seed, advance, prune=prune, held=held, checkpoint=self.checkpoint)
@@ -134,69 +124,10 @@ class Search:
         return run._replace(model=self._model(max(kept.size, 1), True), values=values)
 
     def _as_earlier(self, run: Run) -> Earlier:
-        similarity = type(run.model.kernel.similarity)
         z = run.values[name_of(run.model, run.model.stimuli.embeddings)]
-        return Earlier(run.values, self.blueprint.roster, z, np.nan, similarity)
-
-    def _continued(self, start: Values, starter: Starter, earlier: Earlier) -> Values:
-        """Overwrite a fresh start with all that an earlier fit knows, matching rows by name."""
-        roster, model = self.blueprint.roster, starter.model
-        n_kept = min(earlier.z.shape[1], model.n_dim) if np.nansum(earlier.z**2) else 0
-        if not n_kept:
-            return start
-        start = {name: value.copy() for name, value in start.items()}
-        same_kernel = earlier.similarity is type(model.kernel.similarity)
-        same_kernel &= not model.kernel.similarity.non_trainable_weights
-        stimuli = _shared_rows(roster.catalog.labels, earlier.roster.catalog.labels)
-        if not (roster.catalog.has_labels and earlier.roster.catalog.has_labels):
-            stimuli = (np.arange(min(model.n_stimuli, len(earlier.z))),) * 2
-        stimuli = tuple(rows[np.isfinite(earlier.z[stimuli[1], 0])] for rows in stimuli)
-        people = tuple(rows + 1 for rows in _shared_rows(roster.people, earlier.roster.people))
-        for name, old in earlier.values.items():
-            new = start.get(name)
-            if new is None or name == starter.points:
-                continue
-            if name.startswith(("kernel/personal/", "sensitivity/")) or "/offset/" in name:
-                rows = people
-            elif name == SCALE and same_kernel:
-                rows = stimuli
-            elif name.startswith("kernel/attention/") and roster.groups == earlier.roster.groups:
-                rows = (np.arange(min(len(new), len(old))),) * 2
-            else:
-                is_loose = name.startswith(("behaviors/", "lapse/")) or (
-                    name.startswith("kernel/similarity/") and same_kernel
-                )
-                start[name] = old if is_loose and old.shape == new.shape else new
-                continue
-            width = min(new.shape[1], n_kept)
-            new[rows[0], :width] = old[rows[1], :width]
-        z = np.zeros((model.n_stimuli, n_kept), np.float32)
-        z[stimuli[0]] = earlier.z[stimuli[1], :n_kept]
-        z *= 1 if same_kernel or np.isnan(earlier.unit) else starter.unit / earlier.unit
-        start[starter.points] = _widened(z, start[starter.points])
-        return start
-
-
-def earlier_fit(model: PsychologicalEmbedding, roster: Roster, z: np.ndarray) -> Earlier:
-    values = get_values(model)
-    if SCALE in values:
-        values[SCALE] = values[SCALE][model.stimuli.rows()]
-    return Earlier(values, roster, z, length_unit(model), type(model.kernel.similarity))
+        return Earlier(run.values, self.blueprint.roster, z)
 
 
 def _collapsed(values: Values) -> Values:
     """The same weights, with every stimulus surely at one point."""
     return values | {LOC: 0 * values[LOC], SCALE: np.full_like(values[SCALE], axes.NO_SPREAD)}
-
-
-def _shared_rows(new: Any, old: Any) -> tuple[np.ndarray, ...]:
-    """Where the names that both lists hold are, in each."""
-    place = pd.Index(old, dtype=object).get_indexer(pd.Index(new, dtype=object))
-    return np.flatnonzero(place >= 0), place[place >= 0]
-
-
-def _widened(z: np.ndarray, fresh: np.ndarray) -> np.ndarray:
-    """Add dimensions to `z`: the leading directions of `fresh` that it does not explain."""
-    residual = fresh - z @ np.linalg.lstsq(z, fresh, rcond=None)[0]
-    directions = np.linalg.eigh(residual.T @ residual)[1][:, ::-1]
-    return np.hstack([z, residual @ directions[:, : fresh.shape[1] - z.shape[1]]])

@@ -211,3 +211,12 @@ def test_ratings_keep_their_own_scale():
     for scale in [(1, 7), (0, 1)]:
         with pytest.raises(ValueError, match="the model's run from 1 to 5"):
             emb.log_prob(trials.RateObservations([[0, 1]], 1, scale=scale))
+
+
+def test_a_chain_of_refits_gains_dimensions_as_a_fresh_fit_does():
+    z = oracle.points(40, 4) * [1.5, 1, 0.5, 0.4]
+    obs, test, emb = oracle.rank(z, 2400), oracle.rank(z, 2000, seed=1), None
+    for n_trial in [150, 300, 600, 1200, 2400]:
+        emb = psiz.fit(obs.subset(slice(n_trial)), init=emb)
+    assert emb.n_dim == 4
+    assert emb.evaluate(test)["loss"] < psiz.fit(obs).evaluate(test)["loss"] + 0.005

@@ -1,5 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Two workers, each on one thread, are quicker than letting their thread pools compete.
+PYTEST := OMP_NUM_THREADS=1 TF_NUM_INTRAOP_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+CORE_TESTS := tests/keras tests/models/test_likelihood.py tests/fitting/test_objective.py \
+	tests/fitting/test_proxy.py
 
 .PHONY: install demo test test-all lint bench
 
@@ -10,11 +14,16 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
 
+demo: install
+	$(BIN)/psiz fit simulated-colors --out demo-output --overwrite
+
 test: install
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+	$(PYTEST) -m "not slow"
+	@echo "Skipped the slow suites (browser, cluster, examples, JAX); 'make test-all' runs them."
 
 test-all: test
-	$(BIN)/pytest -m slow
+	$(PYTEST) -m slow
+	KERAS_BACKEND=jax $(PYTEST) -m "not slow" $(CORE_TESTS)
 
 lint: install
 	$(BIN)/ruff check .

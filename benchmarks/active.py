@@ -13,6 +13,7 @@ import pandas as pd
 
 import psiz
 from benchmarks.studies import DATA
+from benchmarks.table import print_table
 from psiz import agents, generators, trials
 from psiz.planning import Study, recovery
 from psiz.planning.result import trials_to_reach
@@ -28,12 +29,6 @@ def birds() -> trials.RankObservations:
     sitting = pd.read_csv(DATA / "birds-16/display_info.txt").assignment_id
     obs = trials.load(DATA / "birds-16/obs.hdf5").replace(agent_id=sitting)
     return obs.subset(~obs.is_catch)
-
-
-def table(rows: Iterable[dict[str, object]]) -> str:
-    frame = pd.DataFrame(rows)
-    lines = [frame.columns, ["---"] * frame.shape[1], *frame.astype(str).to_numpy()]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines) + "\n"
 
 
 def compare(truth: psiz.models.Proxy, design: str, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -74,7 +69,8 @@ def savings() -> None:
                 r2 = pd.concat(parts).pivot(index="n_trial", columns="seed", values="r2").dropna()
                 points = [f"{n:,}: {value:.3f}" for n, value in r2.mean(axis=1).items()]
                 curves.append(case | {"selection": way, "trials: R^2": "; ".join(points)})
-    print(table(results), table(curves), sep="\n", flush=True)
+    print_table(results)
+    print_table(curves)
 
 
 def time_rounds() -> None:
@@ -101,7 +97,7 @@ def time_rounds() -> None:
             | {"refit, s": f"{fitting:.2f}", "choose 200, s": f"{choosing:.2f}"}
             | {"arrays while choosing, MiB": f"{peak / 2**20:.0f}"}
         )
-    print(table(rows))
+    print_table(rows)
     for balanced in (False, True):
         started = time.perf_counter()
         generators.RandomRank(50_000, 8, 2, balanced=balanced).generate(10**6, seed=0)
@@ -141,7 +137,8 @@ def check_pilot() -> None:
         | {"trials planned for the real figure as R^2": f"{plan.needed(r2).n_trial[0]:,.0f}"}
         for n_trial, r2, expected in zip(sizes, reached, foreseen, strict=True)
     ]
-    print(f"Pilot: {is_pilot.sum():,} trials, {pilot.n_dim} dimensions.\n\n{table(rows)}")
+    print(f"Pilot: {is_pilot.sum():,} trials, {pilot.n_dim} dimensions.\n")
+    print_table(rows)
 
 
 def main() -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-DIGITS = {"seconds": 2, "second_call": 2, "gib": 1, "n_dim": 0, "speed_up": 1, "growth": 1}
+DIGITS = {"seconds": 2, "second_call": 2, "gib": 1, "n_dim": 0, "growth": 1}
 
 
-def print_table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str]) -> None:
-    """Print the columns that any row has."""
-    columns = [name for name in columns if any(name in row for row in rows)]
+def print_table(rows: Sequence[Mapping[str, Any]], columns: Sequence[str] = ()) -> None:
+    """Print the columns that any row has; by default, those of the first."""
+    columns = [name for name in columns or rows[0] if any(name in row for row in rows)]
 
     def cell(name: str, value: Any) -> str:
         return f"{value:.{DIGITS.get(name, 4)}f}" if isinstance(value, float) else str(value)

@@ -114,10 +114,3 @@ def agreement(z, closeness):
     """The share of pairs of pairs that a square matrix orders as the truth does; ties are half."""
     truth, guess = -pdist(z), squareform(closeness, checks=False)
     return np.mean((np.sign(guess[:, None] - guess)[truth[:, None] > truth] + 1) / 2)
-
-
-def together(sorts):
-    """(n_trial, n_pair) whether each pair of a full deck shares a pile."""
-    pile = np.take_along_axis(sorts.pile, np.argsort(sorts.stimulus_set, axis=1), axis=1)
-    first, second = np.triu_indices(pile.shape[1], 1)
-    return pile[:, first] == pile[:, second]

@@ -24,12 +24,8 @@ def fit(obs: Any, n_stimuli: int, seed: int, hand_built: bool = False, **options
     return emb
 
 
-def main(
-    folder: str, seed: int, n_call: int = 2, share: float = 1.0, **options: Any
-) -> dict[str, Any]:
+def main(folder: str, seed: int, n_call: int = 2, **options: Any) -> dict[str, Any]:
     train, test = (psiz.trials.load(f"{folder}/{part}.hdf5") for part in ["train", "test"])
-    if share < 1:
-        train = psiz.utils.split(train, 1 - share, seed=seed)[0]
     n_stimuli = int(np.load(f"{folder}/study.npz")["n_stimuli"])
     result = {}
     for call in ["seconds", "second_call"][:n_call]:

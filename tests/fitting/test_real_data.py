@@ -2,13 +2,10 @@
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import squareform
-from sklearn.metrics import roc_auc_score
 
 import psiz
-from benchmarks import studies
+from benchmarks import accuracy, studies
 from psiz.fitting.blueprint import SIMILARITIES
-from tests import oracle
 
 pytestmark = pytest.mark.usefixtures("data_dir")
 
@@ -46,14 +43,5 @@ def test_lee_documents():
 
 
 def test_kinship_from_ten_sorters():
-    gains = []
-    for seed in range(20):
-        study = studies.kinship(seed)
-        together = oracle.together(study.test)
-        fitted = squareform(psiz.fit(study.train).similarity_matrix(), checks=False)
-        ours, counts = (
-            roc_auc_score(together.ravel(), np.tile(guess, len(together)))
-            for guess in [fitted, oracle.together(study.train).sum(axis=0)]
-        )
-        gains.append(ours - counts)
-    assert np.mean(gains) >= 0
+    fitted, counts = np.mean([accuracy.kinship_auc(seed) for seed in range(20)], axis=0)
+    assert fitted >= counts

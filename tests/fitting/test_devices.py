@@ -1,0 +1,85 @@
+"""What a GPU needs, checked without one: XLA, ``tf.device``, and the second back end."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import psiz
+from psiz.fitting import compiled, objective
+from psiz.keras import backend
+from tests import oracle
+
+pytestmark = pytest.mark.slow
+
+ROOT = Path(__file__).parents[2]
+Z = oracle.points(24, 2)
+ROWS = np.arange(1200)
+PEOPLE = {"agent_id": ROWS % 4, "group_id": ROWS % 2}
+STUDIES = {
+    "rank": oracle.rank(Z, 1200, 5, 3, is_ranked=ROWS % 3 > 0, **PEOPLE),
+    "oddoneout": oracle.odd_one_out(Z, 1200, **PEOPLE),
+    "rate": oracle.rate(Z, 1200, **PEOPLE),
+    "sort": oracle.sort(Z, 200, 8, 3),
+}
+
+
+def in_a_fresh_process(script, tmp_path, **env):
+    preamble = "import sys, numpy, psiz; from tests.fitting.test_devices import *\n"
+    command = [sys.executable, "-c", preamble + script, tmp_path / "result.npy"]
+    subprocess.run(command, cwd=ROOT, env=os.environ | env, check=True)
+    return np.load(tmp_path / "result.npy")
+
+
+@pytest.mark.parametrize("method", ["map", "bayes"])
+@pytest.mark.parametrize("kind", STUDIES)
+def test_every_step_compiles_under_xla_as_on_a_gpu(kind, method, monkeypatch):
+    obs = STUDIES[kind]
+    expected = psiz.fit(obs, method=method, n_dim=2).evaluate(obs)["loss"]
+    monkeypatch.setattr(backend, "on_cpu", lambda: False)
+    if method == "bayes":
+        monkeypatch.setattr(objective, "MAX_FULL_BATCH_PAIRS", 0)
+        monkeypatch.setattr(objective, "MIN_BATCH_PAIRS", 600)
+    compiled._functions.clear()
+    emb = psiz.fit(obs, method=method, n_dim=2)
+    assert emb.evaluate(obs)["loss"] == pytest.approx(expected, rel=0.01)
+    for (_, plan), *_, xla, _ in compiled._functions:
+        assert xla
+        assert not plan.by_product  # reduced-precision products would spoil short distances
+
+
+def test_a_fit_runs_on_the_device_asked_for(tmp_path):
+    script = """
+import tensorflow as tf
+from psiz.keras import backend
+tf.config.set_logical_device_configuration(
+    tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2
+)
+seen, original = set(), backend.compile_function
+def spy(function, xla):
+    inner = original(function, xla=xla)
+    def call(*args):
+        result = inner(*args)
+        seen.update(t.device[-5:] for t in tf.nest.flatten([args, result]))
+        return result
+    return call
+backend.compile_function = spy
+with tf.device("CPU:1"):
+    seen |= {psiz.fit(obs, n_dim=2).record.device for obs in STUDIES.values()}
+numpy.save(sys.argv[1], list(seen))
+"""
+    assert in_a_fresh_process(script, tmp_path, KERAS_BACKEND="tensorflow").tolist() == ["CPU:1"]
+
+
+def answers():
+    fits = [psiz.fit(list(STUDIES.values())), psiz.fit(STUDIES["rank"], method="map", n_dim=2)]
+    return np.array([oracle.distances(emb.z / emb.z.std()) for emb in fits])
+
+
+def test_the_two_back_ends_agree(tmp_path):
+    on_jax = in_a_fresh_process("numpy.save(sys.argv[1], answers())", tmp_path, KERAS_BACKEND="jax")
+    for here, there in zip(answers(), on_jax, strict=True):
+        assert np.corrcoef(here.ravel(), there.ravel())[0, 1] > 0.999

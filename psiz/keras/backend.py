@@ -50,7 +50,14 @@ if keras.backend.backend() == "tensorflow":
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(x)
             value = function(x)
-        return value, tape.gradient(value, x)
+        gradient = tape.gradient(value, x)
+        if _tracing_without_xla.get():
+            # AddN starts from whichever term's buffer is free, so its rounding varies from run to
+            # run. Holding on to the terms fixes the order, and with it the result for a seed.
+            sums = [op for op in gradient.graph.get_operations() if op.type == "AddN"]
+            terms = [term for op in sums if len(op.inputs) > 2 for term in op.inputs]
+            gradient = tf.identity_n([gradient, *terms])[0]
+        return value, gradient
 
     def device() -> str:
         """Where new tensors go, such as "CPU:0". It follows ``tf.device``."""

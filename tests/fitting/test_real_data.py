@@ -5,6 +5,7 @@ import pytest
 
 import psiz
 from benchmarks import accuracy, studies
+from psiz.fitting import compiled
 from psiz.fitting.blueprint import SIMILARITIES
 
 pytestmark = pytest.mark.usefixtures("data_dir")
@@ -28,6 +29,15 @@ def test_every_similarity_fits_birds(name, method):
     result = scores(studies.birds(), similarity=name, method=method, n_dim=4)
     assert result["loss"] < 1.76
     assert result["accuracy"] > 0.805
+
+
+@pytest.mark.slow
+def test_one_seed_gives_one_result_however_often_it_is_traced():
+    train, maps = studies.birds().train, set()
+    for _ in range(8):
+        compiled._functions.clear()
+        maps.add(psiz.fit(train).z.tobytes())
+    assert len(maps) == 1
 
 
 def test_individual_faces():

@@ -88,6 +88,7 @@ def test_groups_weights_and_the_axes_they_fix(method):
     emb = psiz.fit(obs, method=method)
     match = np.abs(np.corrcoef(z.T, emb.z.T)[:3, 3:])
     assert match.max(axis=1).min() > 0.97
+    np.testing.assert_allclose(emb.w.prod(axis=0), 1, 1e-3)
     ratio = (emb.w[0] / emb.w[1])[match.argmax(axis=1)]
     np.testing.assert_allclose(np.log(ratio), np.log(w[0] / w[1]), atol=0.35)
     for name, row in zip(["novice", "expert"], w, strict=True):

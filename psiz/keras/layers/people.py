@@ -17,6 +17,8 @@ class PersonEffect(Effect):
     Row 0 stands for anyone else. With ``variational=False`` the rows are point estimates.
     """
 
+    first_member = 1
+
     def __init__(
         self, n_person: int, n_value: int = 1, variational: bool = True, **kwargs: Any
     ) -> None:
@@ -32,10 +34,6 @@ class PersonEffect(Effect):
 @register
 class Sensitivity(PersonEffect):
     """The power to which each participant raises similarities: 1 is typical and 0 is guessing."""
-
-    def moments(self) -> tuple[Tensor, Tensor]:
-        loc, scale = super().moments()
-        return loc - ops.mean(loc), scale  # what everyone shares belongs to the kernel
 
     def link(self, value: Tensor) -> Tensor:
         # Linear near 1 and bent at 0, so that a guesser is a few deviations away, not infinitely.

@@ -196,6 +196,7 @@ class Effect(EmbeddingVariational):
 
     n_pseudo_row = 2.0
     expected_spread = 0.3
+    first_member = 0  # the row from which on they are real people or groups
 
     def __init__(self, n_row: int, n_column: int, variational: bool, **kwargs: Any) -> None:
         posterior = EmbeddingNormalDiag(
@@ -205,6 +206,11 @@ class Effect(EmbeddingVariational):
         self.variational = variational
         if not self.trainable:
             posterior.trainable = False
+
+    def moments(self) -> tuple[Tensor, Tensor]:
+        # What all share belongs to the map and kernel. Left here, it could dodge the map's prior.
+        loc, scale = super().moments()
+        return loc - ops.mean(loc[self.first_member :], axis=0), scale
 
     def table(self, draw: Draw = None) -> Tensor:
         return self.link(super().table(draw if self.variational else None))

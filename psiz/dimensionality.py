@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy.stats
 
 from psiz import checks
 from psiz.catalog import Catalog
@@ -47,11 +48,15 @@ class Comparison:
 
     @property
     def table(self) -> pd.DataFrame:
-        """Each candidate's mean `loss` and its `se`; its `gap` to the lowest, and the paired SE."""
+        """Each candidate's mean `loss`, its standard error `se`, and its `gap` to the lowest.
+
+        `se` leaves out how hard each fold is for all candidates alike. Otherwise one careless
+        participant would make every candidate look as good as the best.
+        """
         mean = self.loss_test.mean(axis=1)
-        gaps = self.loss_test - self.loss_test[mean.argmin()]
-        se, gap_se = np.std([self.loss_test, gaps], axis=2, ddof=1) / np.sqrt(gaps.shape[1])
-        columns = {"loss": mean, "se": se, "gap": gaps.mean(axis=1), "gap_se": gap_se}
+        shared = self.loss_test.mean(axis=0) if len(mean) > 1 else 0
+        se = scipy.stats.sem(self.loss_test - shared, axis=1)
+        columns = {"loss": mean, "se": se, "gap": mean - mean.min()}
         names = [c if isinstance(c, int) else str(c) for c in self.candidates]
         return pd.DataFrame({self.setting: names} | columns)
 
@@ -64,8 +69,8 @@ class Comparison:
     @property
     def beats_chance(self) -> bool:
         """Whether the lowest loss is more than one standard error below that of guessing."""
-        lowest = self.table.nsmallest(1, "loss").iloc[0]
-        return bool(lowest.loss + lowest.se < self.chance_loss)
+        lowest = self.loss_test[self.loss_test.mean(axis=1).argmin()]
+        return bool(lowest.mean() + scipy.stats.sem(lowest) < self.chance_loss)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the losses with standard errors, the one-standard-error band, and the choice."""

@@ -32,12 +32,14 @@ def test_no_participant_is_on_both_sides_in_any_kind():
         assert (len(tested), tested & trained) == (2, set())
 
 
-def test_the_one_standard_error_rule():
-    losses = np.array([[3.0, 3.0], [2.05, 2.1], [1.9, 2.1]])
-    result = dimensionality.Comparison("n_dim", [1, 2, 3], losses, 4.0, "trials")
-    np.testing.assert_allclose(result.table.se, [0, 0.025, 0.1])
-    np.testing.assert_allclose(result.table.gap_se, [0.1, 0.075, 0])
-    assert result.best == 2
+def test_the_one_standard_error_rule_ignores_how_hard_a_fold_is():
+    losses = np.array([[2.6, 2.4], [2.05, 2.05], [1.9, 2.1]])
+    for hardness in [0, 3]:
+        result = dimensionality.Comparison(
+            "n_dim", [1, 2, 3], losses + np.array([0, hardness]), 9, "trials"
+        )
+        np.testing.assert_allclose(result.table.se, [0.1, 0, 0.1], atol=1e-9)
+        assert result.best == 2
 
 
 def test_noise_beats_no_one():

@@ -101,14 +101,18 @@ class Evidence:
         return scipy.sparse.coo_array((value, (self._a, self._b)), (n, n))
 
     def _spectrum(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        # Centred as in classical scaling, or "near everything" would pass for a dimension.
         n, matrix = self.n_stimuli, self._matrix
         if isinstance(matrix, np.ndarray):
-            strength, vectors = scipy.linalg.eigh(matrix, subset_by_index=(n - count, n - 1))
+            centred = _centred(_centred(matrix).T)
+            strength, vectors = scipy.linalg.eigh(centred, subset_by_index=(n - count, n - 1))
         else:
             other_half = matrix.T
-            symmetric = scipy.sparse.linalg.LinearOperator(
-                (n, n), lambda v: matrix @ v + other_half @ v + 1e-6 * v, dtype=np.float32
-            )
+
+            def times(v: np.ndarray) -> np.ndarray:
+                return _centred(matrix @ _centred(v) + other_half @ _centred(v)) + 1e-6 * v
+
+            symmetric = scipy.sparse.linalg.LinearOperator((n, n), times, dtype=np.float32)
             v0 = np.random.default_rng(0).normal(size=n).astype(np.float32)
             strength, vectors = scipy.sparse.linalg.eigsh(
                 symmetric, count, which="LA", v0=v0, tol=0.1
@@ -133,3 +137,7 @@ class Evidence:
                 break
         by_size = np.argsort(-np.bincount(label[is_shown], minlength=n), kind="stable")
         return np.where(is_shown, np.argsort(by_size)[label], -1)
+
+
+def _centred(x: np.ndarray) -> np.ndarray:
+    return x - x.mean(axis=0)

@@ -179,7 +179,8 @@ class RateObservations(Observations):
 
     def pair_evidence(self, block: Block) -> np.ndarray:
         level = self.rating_scale.level(self.rating)
-        return ((level[block.rows] - level.mean()) / (level.std() or 1))[None]
+        # Scaled so that its mean square is the information in logistic noise, a third.
+        return ((level[block.rows] - level.mean()) / (np.sqrt(3) * level.std() or 1))[None]
 
     def count_hits(self, block: Block, log_s: np.ndarray) -> tuple[ArrayLike, ArrayLike]:
         return 0, 0  # a rating implies no choice

@@ -107,7 +107,8 @@ def test_exit_codes(line, expected_code, words, run):
 @pytest.mark.slow
 def test_ctrl_c_leaves_nothing_behind(tmp_path):
     script = (
-        "import psiz.cli, psiz.progress\n"
+        "import signal, psiz.cli, psiz.progress\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it\n"
         "with psiz.progress.listen(lambda stage, *_: print(stage, flush=True)):\n"
         "    psiz.cli.main(['fit', 'simulated-colors', '--out', 'r'])"
     )

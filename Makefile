@@ -5,7 +5,7 @@ PYTEST := OMP_NUM_THREADS=1 TF_NUM_INTRAOP_THREADS=1 $(BIN)/pytest -n 2 --dist l
 CORE_TESTS := tests/keras tests/models/test_likelihood.py tests/fitting/test_objective.py \
 	tests/fitting/test_proxy.py
 
-.PHONY: install demo test test-all lint bench
+.PHONY: install demo test test-all lint docs bench
 
 install: .venv/installed
 
@@ -29,6 +29,9 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+docs: install
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs site
 
 bench: install
 	$(BIN)/python -m benchmarks $(ARGS)

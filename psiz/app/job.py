@@ -13,6 +13,14 @@ from shiny import ui
 
 from psiz.app.calls import Call
 from psiz.app.fields import Field, Values
+from psiz.report.folder import MODEL_FILE, REPORT_FILE
+
+DOWNLOAD_NAMES = {
+    "report": REPORT_FILE,
+    "model": MODEL_FILE,
+    "tables": "tables.zip",
+    "script": "analysis.py",
+}
 
 
 class Step(NamedTuple):
@@ -55,8 +63,6 @@ class Job(ABC):
     example_caption: ClassVar[str]
     data_names: ClassVar[tuple[str, ...]]
     missing_file: ClassVar[str]
-    save_method: ClassVar[str]
-    model_file: ClassVar[str]
 
     @abstractmethod
     def read_call(self, values: Values) -> Call | None:
@@ -94,21 +100,16 @@ class Job(ABC):
             loaded.call.line(", ".join(self.data_names)),
             call.line("result"),
             "print(result)",
-            f"result.{self.save_method}('results')\n",
+            "result.save('results', overwrite=True)\n",
         ]
         script = "\n".join(lines)
         with tempfile.TemporaryDirectory(prefix="psiz-app-") as folder:
-            paths: list[Path] = getattr(result, self.save_method)(folder)
+            paths: list[Path] = result.save(folder)
             files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-        contents = [files.pop("report.html"), files.pop(self.model_file), _zip(files)]
-        downloads = dict(zip(self.download_names(), [*contents, script.encode()], strict=True))
+        contents = [files.pop(REPORT_FILE), files.pop(MODEL_FILE), _zip(files)]
+        downloads = dict(zip(DOWNLOAD_NAMES, [*contents, script.encode()], strict=True))
         view = ui.HTML(str(self.view(result, refit_id)))  # long tables would stall the page later
         return Outcome(loaded, call, result, view, script, downloads)
-
-    def download_names(self) -> dict[str, str]:
-        """Each download's file name."""
-        names = ["report.html", self.model_file, "tables.zip", "analysis.py"]
-        return dict(zip(["report", "model", "tables", "script"], names, strict=True))
 
 
 def _zip(files: Mapping[str, bytes]) -> bytes:

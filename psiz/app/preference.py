@@ -77,8 +77,6 @@ class PreferenceJob(Job):
     example_caption = "Use the example (simulated game levels)"
     data_names = ("data",)
     missing_file = "Choose the other file too. For a single file, change the layout."
-    save_method = "write"
-    model_file = "model.h5"
     load_step = Step(
         "Load",
         "A row of features for each object, and either a file of pairs (the preferred id first) "
@@ -98,7 +96,7 @@ class PreferenceJob(Job):
         Field("rating", "Column of ratings", str, FROM_FILE, when=ONE_FILE),
         Field("choice", "Column of choices", str, FROM_FILE, when=ONE_FILE),
         Field("choice_set", "Column of choice sets", str, FROM_FILE, when=ONE_FILE),
-        Field("person", "Column of people", str, FROM_FILE),
+        Field("participant", "Column of people", str, FROM_FILE),
         Field("nominal", "Numbers that are categories", fields.names, "e.g. brand, region"),
         Field("exclude", "Columns not to read", fields.names, "e.g. notes, date"),
         Field("embedding", "A similarity model as features", "file"),
@@ -150,7 +148,12 @@ class PreferenceJob(Job):
                 Field("evaluation", "Evaluation", EVALUATIONS | {"My folds": "given"}, "", True),
                 *_evaluation_settings("", 5),
                 Field("folds", "Fold numbers", "file", "", True, ("evaluation", ("given",))),
-                Field("split", "Test on a new", choices("object", "pair", "person"), advanced=True),
+                Field(
+                    "split",
+                    "Test on a new",
+                    choices("object", "pair", "participant"),
+                    advanced=True,
+                ),
                 Field("shuffle", "Shuffle before splitting", "switch", advanced=True, on=True),
                 Field("n_permutation", "Reruns that measure the baseline", whole, "0", True),
             ],

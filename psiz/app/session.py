@@ -11,7 +11,7 @@ from shiny import Inputs, Outputs, Session, module, reactive, render, ui
 from psiz.app import layout, views
 from psiz.app.calls import Call, Upload
 from psiz.app.fields import Field, collect
-from psiz.app.job import Job, Loaded, Outcome
+from psiz.app.job import DOWNLOAD_NAMES, Job, Loaded, Outcome
 from psiz.app.worker import Task
 from psiz.readers import AmbiguityError
 
@@ -145,7 +145,7 @@ class Runner:
         show(output, "data_fields", self._data_form)
         show(output, "failure", lambda: (error := self.failure()) and views.problem(error))
         show(output, "result", self._result)
-        for key, name in job.download_names().items():
+        for key, name in DOWNLOAD_NAMES.items():
             self._offer(output, key, name)
 
     def _offer(self, output: Outputs, key: str, name: str) -> None:

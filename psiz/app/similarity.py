@@ -34,8 +34,6 @@ class SimilarityJob(Job):
     example_caption = "Use the example (simulated colors)"
     data_names = ("obs", "catalog")
     missing_file = "Now choose the judgments."
-    save_method = "save"
-    model_file = "model.hdf5"
     load_step = Step(
         "Load",
         "Rankings, odd-one-out choices, ratings or sorts, as CSV, Excel or JSON.",

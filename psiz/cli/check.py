@@ -35,8 +35,7 @@ def command(
         typer.echo("No participants are named. If a column has them, add --column agent=NAME.")
         return
     inputs = [file for obs in study.parts if obs.reading for file in obs.reading.files]
-    if csv is not None and csv.expanduser().resolve() in {Path(file).resolve() for file in inputs}:
-        raise ValueError(f"{csv} holds the judgments; choose another name for the table.")
+    common.check_distinct([csv] if csv else [], inputs)
     fit = functools.partial(psiz.fit, catalog=study.catalog, seed=seed) if agreement else None
     with common.cluster(scheduler):
         table = psiz.preprocess.check_participants(study.parts, fit, seed=seed, n_jobs=n_jobs)

@@ -1,18 +1,14 @@
 """Options and output handling that the commands share."""
 
-import hashlib
-import itertools
-import json
-import secrets
-import shutil
-import signal
-import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+import psiz
+from psiz.report.folder import MODEL_FILE, check_folder, output_folder
 
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random step.")]
 NJobs = Annotated[
@@ -21,10 +17,12 @@ NJobs = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask scheduler.")
 ]
+Out = Annotated[
+    Path | None,
+    typer.Option("--out", "-o", metavar="DIR", help="Write the report and the other results here."),
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
 
-MANIFEST = ".psiz-results.json"
-MANIFEST_VERSION = 1
 CONNECT_SECONDS = 10
 
 
@@ -61,114 +59,44 @@ def check_output_file(path: Path, overwrite: bool) -> None:
         raise FileExistsError(f"{path} exists. Choose another name, or add --overwrite.")
 
 
-@contextmanager
-def output_folder(path: Path, overwrite: bool) -> Iterator[Path]:
-    """Yield an empty folder whose files move to `path` only if the block succeeds.
-
-    Enter it before the long work, so that a refusal comes at once. A folder that holds anything
-    needs `overwrite`. Even then only files that psiz wrote, and nobody changed since, are
-    removed; another file in the way is kept under a new name.
-    """
-    target = path.expanduser().resolve()
-    if target.exists() and not target.is_dir():
-        raise NotADirectoryError(f"{path} is a file; give the name of a folder.")
-    if not overwrite and any(not entry.name.startswith(".") for entry in target.glob("*")):
-        raise FileExistsError(f"{path} is not empty. Choose another folder, or add --overwrite.")
-    # On the target's file system, where a move is atomic.
-    home = next(folder for folder in (target, *target.parents) if folder.exists())
-    stage = home / f".psiz-{secrets.token_hex(6)}"
-    try:
-        stage.mkdir()
-    except OSError as error:
-        raise OSError(f"Cannot write to {path}: {error.strerror}.") from error
-    try:
-        yield stage
-        files = _digests(stage)
-        manifest = {"format_version": MANIFEST_VERSION, "files": files}
-        (stage / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
-        with _uninterrupted():
-            if target.exists():
-                _merge(stage, target, list(files))
-            else:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                stage.rename(target)
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
+def check_distinct(outputs: Iterable[Path], inputs: Iterable[Any]) -> None:
+    """Refuse an output that would replace an input, or another output, even with --overwrite."""
+    taken = {Path(path).expanduser().resolve() for path in inputs}
+    for path in outputs:
+        if (target := path.expanduser().resolve()) in taken:
+            raise ValueError(f"{path} is already an input or an output; choose another name.")
+        taken.add(target)
 
 
-def _merge(stage: Path, target: Path, names: list[str]) -> None:
-    ours = _earlier_results(target)
-    for name in names:
-        destination = target / name
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        if destination.exists() and destination not in ours:
-            _set_aside(destination)
-        (stage / name).replace(destination)
-    for stale in ours - {target / name for name in names}:
-        stale.unlink()
-    (stage / MANIFEST).replace(target / MANIFEST)
+def check_output_folder(path: Path | None, overwrite: bool) -> None:
+    """Refuse, before the work starts, a folder that could not or should not be written."""
+    if path is not None:
+        check_folder(path, overwrite, flag="add --overwrite")
 
 
-def _earlier_results(folder: Path) -> set[Path]:
-    """The files that the folder's manifest lists, as long as they are inside it and unchanged."""
-    try:
-        listed = dict(json.loads((folder / MANIFEST).read_text(encoding="utf-8"))["files"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()
-    return {
-        file
-        for name, digest in listed.items()
-        if (file := folder / name).resolve().is_relative_to(folder)
-        and file.is_file()
-        and _digest(file) == digest
-    }
+def save(result: Any, out: Path | None) -> None:
+    """Print a result, and save it to a folder that `check_output_folder` has passed."""
+    typer.echo(result.summary())
+    if out is not None:
+        # Whatever has appeared there meanwhile is kept, and must not cost the run.
+        result.save(out, overwrite=True)
+        typer.echo(f"\nWrote {out / 'report.html'}, with the other results beside it.")
 
 
-def _set_aside(file: Path) -> None:
-    names = (file.with_stem(f"{file.stem}.kept-{number}") for number in itertools.count(1))
-    kept = file.rename(next(name for name in names if not name.exists()))
-    typer.echo(f"{file} is not as psiz wrote it, so it is kept as {kept.name}.", err=True)
+def save_table(table: Any, out: Path, name: str) -> None:
+    """Save one table as the whole result, as `save` would."""
+    with output_folder(out, overwrite=True) as stage:
+        psiz.export.write_csv(table, stage / name)
+    typer.echo(f"Wrote {out / name}")
 
 
-def _digests(folder: Path) -> dict[str, str]:
-    files = sorted(file for file in folder.rglob("*") if file.is_file())
-    return {file.relative_to(folder).as_posix(): _digest(file) for file in files}
+def model_file(path: Path) -> Path:
+    """A saved model, given as itself or as its folder of results."""
+    return path / MODEL_FILE if path.expanduser().is_dir() else path
 
 
-def _digest(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C and requests to stop until the block ends."""
-    if threading.current_thread() is not threading.main_thread():  # signals never land here
-        yield
-        return
-    held: list[int] = []
-    handlers = {
-        number: signal.signal(number, lambda received, _: held.append(received))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-        if held:
-            signal.raise_signal(held[0])
-
-
-@contextmanager
-def optional_folder(out: Path | None, overwrite: bool) -> Iterator[Path | None]:
-    """`output_folder`, for a command that may also just print."""
-    if out is None:
-        yield None
-        return
-    with output_folder(out, overwrite) as folder:
-        yield folder
-    typer.echo(f"Wrote {out}")
+def load_fit(path: Path) -> Any:
+    return psiz.load(model_file(path))
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from psiz.cli import common
 
 def command(
     benchmark: Annotated[Path, typer.Argument(help="A benchmark's JSON file, as for CCOBRA.")],
+    out: common.Out = None,
     csv: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write every prediction here.")
     ] = None,
@@ -42,6 +43,7 @@ def command(
     outputs = [path for path in (csv, report, logs) if path is not None]
     for path in outputs:
         common.check_output_file(path, overwrite)
+    common.check_output_folder(out, overwrite)
 
     from psiz.evaluation import evaluate
     from psiz.evaluation.benchmark_file import find_model, read_benchmark
@@ -49,16 +51,17 @@ def command(
     added = [find_model(_model_entry(text), Path.cwd()) for text in model or []]
     arguments = read_benchmark(benchmark, added)
     lists = [value for value in arguments.values() if isinstance(value, list)]
-    _check_distinct(outputs, [benchmark, *(p for ps in lists for p in ps if isinstance(p, Path))])
+    data = [path for paths in lists for path in paths if isinstance(path, Path)]
+    common.check_distinct(outputs, [benchmark, *data])
     with common.cluster(scheduler):
         results = evaluate(**arguments, seed=seed, n_jobs=n_jobs)
     if csv is not None:
-        results.to_csv(csv)
+        results.write_csv(csv)
     if logs is not None:
-        results.save_logs(logs)
+        results.save_logs(logs, overwrite=True)
     if report is not None:
-        results.save_report(report, title=f"Model evaluation: {benchmark.stem}")
-    typer.echo(results)
+        results.save_report(report, title=f"Model evaluation: {benchmark.stem}", overwrite=True)
+    common.save(results, out)
     for path in outputs:
         typer.echo(f"Wrote {path}")
     if results.failures:
@@ -70,11 +73,3 @@ def _model_entry(text: str) -> dict[str, str]:
     if filename and classname.isidentifier():
         return {"filename": filename, "classname": classname}
     return {"filename": text}
-
-
-def _check_distinct(outputs: list[Path], inputs: list[Path]) -> None:
-    taken = {path.expanduser().resolve() for path in inputs}
-    for path in outputs:
-        if (target := path.expanduser().resolve()) in taken:
-            raise ValueError(f"{path} is already an input or an output; choose another name.")
-        taken.add(target)

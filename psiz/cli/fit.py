@@ -51,7 +51,8 @@ def command(
 
     Try: psiz fit simulated-colors --out results
     """
-    with common.output_folder(out, overwrite) as folder, common.cluster(scheduler):
+    common.check_output_folder(out, overwrite)
+    with common.cluster(scheduler):
         study = source.read()
         analysis = psiz.report.analyze(
             study.parts,
@@ -69,8 +70,6 @@ def command(
             n_jobs=n_jobs,
             checkpoint=f"{out.expanduser().resolve()}.checkpoint",
         )
-        analysis.save(folder)
-    typer.echo(analysis)
+    common.save(analysis, out)
     if (analysis.participants.flagged & ~analysis.participants.excluded).any():
         typer.echo("To fit without the flagged participants, add --exclude-flagged.")
-    typer.echo(f"\nWrote {out / 'report.html'}, with the model, tables and figures beside it.")

@@ -18,12 +18,9 @@ def command(
         str | None,
         typer.Option(metavar="COLUMN", help="What to predict. Without it, only the bag is made."),
     ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option("--out", "-o", metavar="DIR", help="Write the report and tables here."),
-    ] = None,
+    out: common.Out = None,
     kind: Annotated[str | None, typer.Option(metavar="NAME", help="class or rating.")] = None,
-    model: Annotated[str, typer.Option(metavar="NAME", help="svm or forest.")] = "svm",
+    learner: Annotated[str, typer.Option(metavar="NAME", help="svm or forest.")] = "svm",
     weighting: Annotated[
         str, typer.Option(metavar="NAME", help="count, dwell or tfidf.")
     ] = "count",
@@ -39,7 +36,7 @@ def command(
         bool, typer.Option("--no-control", help="Do not control for condition.")
     ] = False,
     n_permutation: Annotated[int | None, typer.Option(help="Shuffles of the labels.")] = None,
-    permutation_folds: Annotated[
+    permutation_n_fold: Annotated[
         int | None, typer.Option(help="Groups of participants in the permutation test.")
     ] = None,
     column: Annotated[
@@ -50,36 +47,36 @@ def command(
     decimal: Annotated[str | None, typer.Option(metavar="MARK", help="The decimal mark.")] = None,
     seed: common.Seed = 0,
     n_jobs: common.NJobs = None,
+    scheduler: common.Scheduler = None,
     overwrite: common.Overwrite = False,
 ) -> None:
     """Predict a class or a rating from where each participant looked."""
-    from psiz import export, gaze
+    from psiz import gaze
 
     if not all("=" in entry for entry in column or []):
         raise typer.BadParameter("--column takes ROLE=NAME, such as x=GazeX.")
     columns = dict(entry.split("=", 1) for entry in column or [])
-    with common.optional_folder(out, overwrite) as folder, common.questions_as_flags():
+    common.check_output_folder(out, overwrite)
+    with common.questions_as_flags(), common.cluster(scheduler):
         bag = gaze.read(
             fixations, boxes, trials, columns=columns, encoding=encoding, decimal=decimal
         )
         bag = bag if text is None else bag.of_text(text)
         if target is None:
             typer.echo(f"{bag.summary()}\nTo predict, give --target: {', '.join(bag.trials)}.")
-            if folder is not None:
-                export.write_csv(bag.to_frame(weighting), folder / "bag.csv")
+            if out is not None:
+                common.save_table(bag.to_frame(weighting), out, "bag.csv")
             return
         result = gaze.predict(
             bag,
             target,
             kind=kind,
-            model=model,
+            learner=learner,
             weighting=weighting,
             controls=[] if no_control else control,
             n_permutation=n_permutation,
-            permutation_folds=permutation_folds,
+            permutation_n_fold=permutation_n_fold,
             seed=seed,
             n_jobs=n_jobs,
         )
-        typer.echo(result.summary())
-        if folder is not None:
-            result.write(folder)
+    common.save(result, out)

@@ -7,8 +7,6 @@ import typer
 
 import psiz
 from psiz.cli import common
-from psiz.cli.common import optional_folder
-from psiz.cli.trials import load_fit
 
 
 def command(
@@ -21,10 +19,7 @@ def command(
     r2: Annotated[
         float, typer.Option(metavar="X", help="The R^2 wanted with the true similarities.")
     ] = 0.8,
-    out: Annotated[
-        Path | None,
-        typer.Option("--out", "-o", metavar="DIR", help="Write the plot and tables here."),
-    ] = None,
+    out: common.Out = None,
     design: Annotated[
         list[str] | None,
         typer.Option(
@@ -67,11 +62,12 @@ def command(
     except ValueError:
         raise typer.BadParameter("--design takes NAME or NAME=SECONDS, as triplets=4.") from None
     lists = {"designs": [name for name, *_ in entries], "selection": selection}
-    with optional_folder(out, overwrite) as folder, common.cluster(scheduler):
+    common.check_output_folder(out, overwrite)
+    with common.cluster(scheduler):
         result = psiz.planning.plan(
             n_stimuli,
             n_dim,
-            pilot=None if pilot is None else load_fit(pilot),
+            pilot=None if pilot is None else common.load_fit(pilot),
             r2=r2,
             consistency=consistency,
             n_cluster=n_cluster,
@@ -83,6 +79,4 @@ def command(
             n_jobs=n_jobs,
             **{name: given for name, given in lists.items() if given},  # type: ignore[arg-type]
         )
-        typer.echo(result.summary())
-        if folder is not None:
-            result.write(folder)
+    common.save(result, out)

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 from psiz.cli import common
-from psiz.cli.common import optional_folder, questions_as_flags
 
 Names = list[str] | None
 
@@ -23,20 +22,19 @@ def command(
     pairs: Annotated[
         Path | None, typer.Argument(help="Two object ids per row, the preferred first.")
     ] = None,
-    out: Annotated[
-        Path | None, _option("DIR", "Write the reports, tables and model here.", "--out", "-o")
-    ] = None,
+    out: common.Out = None,
     header: Annotated[bool | None, typer.Option(help="Whether OBJECTS has a header.")] = None,
     ids: Annotated[bool | None, typer.Option(help="Whether its first column holds ids.")] = None,
     id_column: Annotated[str | None, _option("COLUMN", "The ids, if not first.")] = None,
     rating: Annotated[str | None, _option("COLUMN", "The ratings; by default the last.")] = None,
     choice: Annotated[str | None, _option("COLUMN", "1 for the chosen row.")] = None,
     choice_set: Annotated[str | None, _option("COLUMN", "Groups rows into choice sets.")] = None,
-    person: Annotated[str | None, _option("COLUMN", "Who judged.")] = None,
+    participant: Annotated[str | None, _option("COLUMN", "Who judged.")] = None,
     margin: Annotated[float, typer.Option(help="Ratings must differ by more than this.")] = 0.0,
     memory: Annotated[int | None, typer.Option(help="Pair only objects this near.")] = None,
     embedding: Annotated[
-        Path | None, _option("FILE", "A saved embedding, whose coordinates become features.")
+        Path | None,
+        _option("PATH", "A saved fit or its folder, whose coordinates become features."),
     ] = None,
     sheet: Annotated[str | None, _option("NAME", "The workbook's sheet.")] = None,
     encoding: Annotated[str | None, _option("NAME", "The files' encoding.")] = None,
@@ -48,7 +46,9 @@ def command(
         Names, _option("[FEATURE=]METHOD", "zscore (the default), minmax or none. Repeatable.")
     ] = None,
     autoencoder: Annotated[int | None, _option("SIZE", "Extract this many features.")] = None,
-    select: Annotated[bool, typer.Option("--select", help="Use forward selection.")] = False,
+    select_features: Annotated[
+        bool, typer.Option("--select-features", help="Use forward selection.")
+    ] = False,
     selection_learner: Annotated[str | None, _option("NAME", "Selection's own learner.")] = None,
     selection_evaluation: Annotated[str, _option("NAME", "kfold, holdout or none.")] = "kfold",
     learner: Annotated[
@@ -64,24 +64,24 @@ def command(
         ),
     ] = None,
     evaluation: Annotated[str, _option("NAME", "kfold, holdout or none.")] = "kfold",
-    split: Annotated[str, _option("UNIT", "Hold out by object, pair or person.")] = "object",
+    split: Annotated[str, _option("UNIT", "Hold out by object, pair or participant.")] = "object",
     n_fold: Annotated[int, typer.Option(help="For kfold.")] = 5,
     test_fraction: Annotated[float, typer.Option(help="For holdout.")] = 0.3,
     folds: Annotated[Path | None, _option("FILE", "A fold number per object or pair.")] = None,
     shuffle: Annotated[bool, typer.Option(help="Or make folds of consecutive rows.")] = True,
     n_permutation: Annotated[int, typer.Option(help="Measure the baseline this often.")] = 0,
     model: Annotated[
-        Path | None, _option("FILE", "Learn nothing: score OBJECTS with this saved model.")
+        Path | None, _option("PATH", "Learn nothing: score OBJECTS with this saved model.")
     ] = None,
     seed: common.Seed = 0,
     n_jobs: common.NJobs = None,
+    scheduler: common.Scheduler = None,
     overwrite: common.Overwrite = False,
 ) -> None:
     """Learn which objects are preferred, and why, from their features."""
     import h5py
 
-    import psiz
-    from psiz import export, preference
+    from psiz import preference
 
     if model is not None and (out is None or pairs is not None):
         raise typer.BadParameter("--model takes one file of objects, and needs --out.")
@@ -90,24 +90,25 @@ def command(
         if settings[step] and not is_on:
             flag = "--autoencoder" if step == "autoencoder" else "--selection-learner"
             raise typer.BadParameter(f"--set {step}.NAME needs {flag}.")
-    with optional_folder(out, overwrite) as folder, questions_as_flags():
+    common.check_output_folder(out, overwrite)
+    with common.questions_as_flags(), common.cluster(scheduler):
         reading: dict[str, Any] = {"ids": id_column or ids, "header": header, "sheet": sheet}
         reading |= {"encoding": encoding, "decimal": decimal}
-        reading["embedding"] = embedding and psiz.load(embedding)
+        reading["embedding"] = embedding and common.load_fit(embedding)
         if model is not None:
-            assert folder is not None
-            scores = preference.load(model).predict_file(objects, **reading)
-            export.write_csv(scores, folder / "utilities.csv")
+            assert out is not None
+            scores = preference.load(common.model_file(model)).predict_file(objects, **reading)
             typer.echo(f"Scored {len(scores):,} objects.")
+            common.save_table(scores, out, "utilities.csv")
             return
 
         data = preference.read(
-            psiz.load(objects) if h5py.is_hdf5(objects) else objects,
+            common.load_fit(objects) if objects.is_dir() or h5py.is_hdf5(objects) else objects,
             pairs,
             rating=rating,
             choice=choice,
             choice_set=choice_set,
-            person=person,
+            participant=participant,
             nominal=nominal or (),
             exclude=exclude or (),
             margin=margin,
@@ -129,7 +130,7 @@ def command(
             include=include,
             normalize=_normalize(normalize or [], data),
             autoencoder=encoder,
-            select_features=select or selector is not None,
+            select_features=select_features or selector is not None,
             selection_learner=selector,
             selection_evaluation=selection_evaluation,
             evaluation=evaluation,
@@ -142,9 +143,7 @@ def command(
             seed=seed,
             n_jobs=n_jobs,
         )
-        typer.echo(result.summary())
-        if folder is not None:
-            result.write(folder)
+    common.save(result, out)
 
 
 def _settings(entries: list[str]) -> dict[str, dict[str, Any]]:

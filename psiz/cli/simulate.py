@@ -7,7 +7,6 @@ import typer
 
 import psiz
 from psiz.cli import common
-from psiz.cli.trials import load_fit
 
 
 def command(
@@ -36,7 +35,8 @@ def command(
     if out.suffix.lower() != ".csv":
         raise typer.BadParameter(f"--out must end in .csv; got {out}.")
     common.check_output_file(out, overwrite)
-    trials, emb = psiz.generators.read_docket(docket), load_fit(fit)
+    common.check_distinct([out], [docket])
+    trials, emb = psiz.generators.read_docket(docket), common.load_fit(fit)
     if n_pile is not None and trials.kind != "sort":
         raise typer.BadParameter(f"--n-pile is for sorts, but {docket} has {trials.kind} trials.")
     who = emb, group or 0, participant

@@ -9,8 +9,6 @@ import typer
 import psiz
 from psiz.cli import common
 
-MODEL_FILE = "model.hdf5"  # in the folder that `psiz fit` writes
-
 
 def command(
     n_trial: Annotated[
@@ -74,7 +72,8 @@ def command(
     )
     for path in (sheet, timeline):
         common.check_output_file(path, overwrite)
-    emb: Any = None if fit is None else load_fit(fit)
+    common.check_distinct([sheet, timeline], [stimuli] if stimuli else [])
+    emb: Any = None if fit is None else common.load_fit(fit)
     active = emb is not None and not random
     generator = psiz.generators.for_design(
         design,
@@ -95,11 +94,6 @@ def command(
         active = False
     way = "actively chosen" if active else "random"
     typer.echo(f"Wrote {n_trial:,} {way} trials to {sheet} and {timeline} (--seed {seed}).")
-
-
-def load_fit(path: Path) -> Any:
-    """A saved fit, or the one in a folder of results."""
-    return psiz.load(path / MODEL_FILE if path.expanduser().is_dir() else path)
 
 
 def _read_stimuli(stimuli: str, encoding: str | None) -> Any:

@@ -27,19 +27,19 @@ HOW_TO_DECLARE = (
 
 @dataclass
 class Failure:
-    """Where and why a model raised. `person` and `sequence` are None where they do not apply."""
+    """Where and why a model raised. `participant` and `sequence` may be None."""
 
     model: str
     step: str
-    person: Any
+    participant: Any
     sequence: float | None
     error: str
     traceback: str
 
     def __str__(self) -> str:
-        person = "" if self.person is None else f" for person {self.person!r}"
+        who = "" if self.participant is None else f" for participant {self.participant!r}"
         trial = "" if self.sequence is None else f", trial {self.sequence}"
-        return f"Model {self.model!r} failed in {self.step}{person}{trial}: {self.error}"
+        return f"Model {self.model!r} failed in {self.step}{who}{trial}: {self.error}"
 
 
 class Sitting(NamedTuple):

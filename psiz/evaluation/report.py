@@ -26,10 +26,12 @@ _TYPES = {
 }
 
 
-def build_page(results: Results, title: str) -> Page:
+def build_page(results: Results) -> Page:
     """The ranking, the spread over people, the tasks, and each person's predictions."""
     n_trial, n_person = len(results.frame) // len(results.models), results.frame["id"].nunique()
-    page = Page(title, f"{n_trial:,} trials of {n_person:,} people. {_TYPES[results.type]}")
+    page = Page(
+        "Model evaluation", f"{n_trial:,} trials of {n_person:,} people. {_TYPES[results.type]}"
+    )
     if results.failures:
         section = page.section("Models that failed")
         for failure in results.failures:
@@ -55,15 +57,19 @@ def build_page(results: Results, title: str) -> Page:
 
 
 def _add_ranking(section: Section, results: Results, metric: str) -> None:
-    summary, name = results.summary(metric), results.metrics[metric]
-    ax = _model_axes(summary.index, results, metric)
-    places = np.arange(len(summary))
-    ax.hlines(places, summary["low"], summary["high"], linewidth=2)
-    ax.plot(summary["score"], places, "o", markersize=7)
-    section.figure(ax, f"{name} over all trials, with 95% intervals from resampling people.")
+    ranking, name = results.ranking(metric), results.metrics[metric]
+    ax = _model_axes(ranking.index, results, metric)
+    places = np.arange(len(ranking))
+    ax.hlines(places, ranking["low"], ranking["high"], linewidth=2)
+    ax.plot(ranking["score"], places, "o", markersize=7)
+    section.figure(
+        ax,
+        f"{name} over all trials, with 95% intervals from resampling people.",
+        "ranking" if metric == "response" else None,
+    )
     titles = {"score": name, "low": "95% from", "high": "to", "log_loss": "Log loss"}
-    section.table(summary.rename(columns=titles).rename_axis("Model"), index=True)
-    if len(summary) > 1:
+    section.table(ranking.rename(columns=titles).rename_axis("Model"), index=True)
+    if len(ranking) > 1:
         pairs = results.compare(metric).drop(columns="p").reset_index()
         pairs.columns = pd.Index(
             ["Model", "Versus", "Difference", "95% from", "to", "p", "Better for", "Worse for"]
@@ -78,7 +84,7 @@ def _add_ranking(section: Section, results: Results, metric: str) -> None:
 
 
 def _add_spread(section: Section, results: Results, metric: str) -> None:
-    means = results.by_person(metric)
+    means = results.by_participant(metric)
     ax = _model_axes(means.columns, results, metric)
     places = np.arange(means.shape[1])
     jitter = np.random.default_rng(results.seed).uniform(-0.25, 0.25, means.shape)

@@ -2,7 +2,7 @@
 
 import json
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,17 @@ from psiz.evaluation.design import Design, require_known
 from psiz.evaluation.protocol import Failure, Sitting
 from psiz.evaluation.records import Trial
 from psiz.evaluation.scoring import Outcome, Target
+from psiz.report.reported import Files, Overview, Reported
 from psiz.storage import PathLike, atomic_path
+
+if TYPE_CHECKING:
+    from psiz.report.page import Page
 
 _ITEM_COLUMNS = ["id", "domain", "task", "response_type", "choices", "sequence"]
 _LEADING_COLUMNS = ["id", "domain", "response_type", "sequence", "task", "choices"]
 
 
-class Results:
+class Results(Reported):
     """What `evaluate` returns.
 
     The methods take a `metric`: "response", an auxiliary column's name, or "log_loss" (in nats,
@@ -35,12 +39,14 @@ class Results:
     logs : dict
         By model and person, what `end_participant` recorded.
     failures : list
-        The models that raised, each with its ``person``, ``sequence``, ``error`` and ``traceback``.
+        Models that raised, each with ``participant``, ``sequence``, ``error`` and ``traceback``.
     known, withheld : list of str
         The extra columns that predictions did and did not see.
     notes : list of str
         What was held out or withheld unasked.
     """
+
+    _decimals = 4
 
     def __init__(
         self, design: Design, sittings: dict[str, list[Sitting]], failures: list[Failure], seed: int
@@ -71,7 +77,7 @@ class Results:
         """False for errors and losses."""
         return self._signs[metric] > 0
 
-    def summary(self, metric: str = "response", *, level: float = 0.95) -> pd.DataFrame:
+    def ranking(self, metric: str = "response", *, level: float = 0.95) -> pd.DataFrame:
         """Each model's mean ``score``, best first, with ``low`` and ``high`` limits.
 
         The limits come from a bootstrap over people, so one person gives none.
@@ -105,13 +111,13 @@ class Results:
             | {"better_for": (gains > 0).sum(axis=0), "worse_for": (gains < 0).sum(axis=0)}
         ).set_index(["model", "versus"])
 
-    def by_person(self, metric: str = "response") -> pd.DataFrame:
+    def by_participant(self, metric: str = "response") -> pd.DataFrame:
         """Mean scores, with a row for each person and a column for each model, best first."""
         sums, counts = self._totals(metric)
         return sums.div(counts, axis=0)
 
     def by_task(self, metric: str = "response") -> pd.DataFrame:
-        """Mean scores, with a row for each task (its code, if it has one), as `by_person`."""
+        """Mean scores, with a row for each task (its code, if it has one), as `by_participant`."""
         sums, counts = self._totals(metric, self.task_labels())
         return sums.div(counts, axis=0)
 
@@ -119,39 +125,40 @@ class Results:
         """For each row of `frame`, the task's code or else its text."""
         return self.frame["task_enc"].fillna(self.frame["task"]).rename("task")
 
-    def to_csv(self, path: PathLike) -> None:
+    def write_csv(self, path: PathLike) -> None:
         """Write `frame`. Text that a spreadsheet would run as a formula gets an apostrophe."""
         with atomic_path(path) as scratch:
             scratch.write_bytes(self.csv_bytes())
 
     def csv_bytes(self) -> bytes:
-        """What `to_csv` writes: like CCOBRA's file, it starts with no byte-order mark."""
+        """What `write_csv` writes: like CCOBRA's file, it starts with no byte-order mark."""
         table = self.frame.rename(columns=export.guard)
         for name in table.select_dtypes(exclude="number"):
             guarded = {text: export.guard(str(text)) for text in table[name].dropna().unique()}
             table[name] = table[name].map(guarded)
         return table.to_csv(index=False, lineterminator="\n").encode()
 
-    def save_logs(self, path: PathLike) -> None:
+    def save_logs(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write `logs` as JSON."""
-        with atomic_path(path) as scratch:
+        with atomic_path(path, overwrite=overwrite) as scratch:
             scratch.write_text(to_json(self.logs), encoding="utf-8")
 
-    def save_report(self, path: PathLike, *, title: str = "Model evaluation") -> None:
-        """Write the report: one HTML file that needs no network."""
+    def page(self) -> "Page":
         from psiz.evaluation.report import build_page
 
-        build_page(self, title).save(path)
+        return build_page(self)
 
-    def __repr__(self) -> str:
+    def _overview(self) -> Overview:
         n_trial, n_person = len(self.frame) // len(self.models), self.frame["id"].nunique()
-        table = self.summary().rename(columns={"score": self.metrics["response"]})
-        lines = [
+        return [
             f"{self.type}: {n_trial:,} trials of {n_person:,} people, with 95% intervals",
-            table.rename_axis(None).to_string(float_format="{:.4f}".format, na_rep=""),
+            self.ranking().rename(columns={"score": self.metrics["response"]}).reset_index(),
             *(f"Failed: {failure.model}" for failure in self.failures),
         ]
-        return "\n".join(lines)
+
+    def _files(self) -> Files:
+        files: Files = {"results.csv": self.write_csv, "ranking.csv": self.ranking().reset_index()}
+        return files | ({"logs.json": self.save_logs} if self.logs else {})
 
     def _add_metric(self, name: str, column: str, title: str, sign: int) -> None:
         if not self._scores(column).empty:

@@ -106,7 +106,7 @@ def evaluate(
     >>> trials = trials.assign(sequence=0, domain="drinks", task="morning", choices="tea|milk")
     >>> trials["response_type"] = "single-choice"
     >>> results = evaluate(MostFrequent(), trials, pre_train=trials, corresponding_data=True)
-    >>> results.summary().score.tolist()
+    >>> results.ranking().score.tolist()
     [0.75]
     """
     entries = _entries(models)

@@ -1,5 +1,5 @@
 from .bag import Bag as Bag
-from .drawing import draw as draw
+from .drawing import plot_text as plot_text
 from .prediction import predict as predict
 from .reading import read as read
 from .result import Result as Result

@@ -15,7 +15,7 @@ WIDTH = 8.0  # inches
 UNITS = {"count": "Fixations", "dwell": "Dwell time", "tfidf": "tf-idf"}
 
 
-def draw(
+def plot_text(
     bag: Bag,
     text: str | None = None,
     *,

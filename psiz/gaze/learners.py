@@ -12,7 +12,7 @@ from sklearn import ensemble, svm
 from psiz import progress
 from psiz.gaze.bag import tfidf
 
-MODELS = ("svm", "forest")
+LEARNERS = ("svm", "forest")
 N_TREE = 100
 KERNEL_VARIANCE = 2.0  # of the training trials, so that C = 1 means the same in any unit
 MAX_DENSE_CELLS = 2_000_000
@@ -26,7 +26,7 @@ class Predictor:
 
     matrix: sparse.csr_array
     use_tfidf: bool
-    model: str
+    learner: str
     is_rating: bool
     seed: int | None
 
@@ -34,7 +34,7 @@ class Predictor:
         """(n_version, n_test) predictions from (n_version, n_trial) labels."""
         train, test = fold
         matrix = tfidf(self.matrix, train) if self.use_tfidf else self.matrix
-        fit = (self._svm if self.model == "svm" else self._forest)(matrix[train], matrix[test])
+        fit = (self._svm if self.learner == "svm" else self._forest)(matrix[train], matrix[test])
         guesses = np.empty((len(labels), len(test)))
         with (
             sklearn.config_context(assume_finite=True, skip_parameter_validation=True),

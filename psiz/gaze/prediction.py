@@ -9,7 +9,7 @@ import pandas as pd
 
 from psiz import checks, utils
 from psiz.gaze.bag import WEIGHTINGS, Bag
-from psiz.gaze.learners import MODELS, Fold, Predictor, guess_without_gaze
+from psiz.gaze.learners import LEARNERS, Fold, Predictor, guess_without_gaze
 from psiz.gaze.permutations import shuffled_labels
 from psiz.gaze.result import Permutation, Result
 from psiz.parallel import run_jobs
@@ -25,11 +25,11 @@ def predict(
     target: Any,
     *,
     kind: str | None = None,
-    model: str = "svm",
+    learner: str = "svm",
     weighting: str = "count",
     controls: Sequence[str] | None = None,
     n_permutation: int | None = None,
-    permutation_folds: int | None = None,
+    permutation_n_fold: int | None = None,
     seed: int | None = 0,
     n_jobs: int | None = None,
     verbose: int | None = None,
@@ -42,7 +42,7 @@ def predict(
         A column of the trials, or the values. Trials where it is missing are left out.
     kind : {"class", "rating"}, optional
         By default, numbers with more than two values are an ordered rating.
-    model : {"svm", "forest"}
+    learner : {"svm", "forest"}
         A linear support vector machine, or a random forest.
     weighting : {"count", "dwell", "tfidf"}
     controls : list of str, optional
@@ -51,7 +51,7 @@ def predict(
         The text is always treated so.
     n_permutation : int, optional
         Shuffles of the labels: by default 199 for the SVM and 99 for the forest.
-    permutation_folds : int, optional
+    permutation_n_fold : int, optional
         The test scores real and shuffled labels alike over this many groups of participants. By
         default each participant is a group for an SVM on up to 60 trials, and else there are 5.
     seed, n_jobs, verbose
@@ -64,10 +64,10 @@ def predict(
     (True, 0.05)
     """
     checks.option("kind", kind, [None, "class", "rating"])
-    checks.option("model", model, MODELS)
+    checks.option("learner", learner, LEARNERS)
     checks.option("weighting", weighting, WEIGHTINGS)
     if n_permutation is None:
-        n_permutation = 199 if model == "svm" else 99
+        n_permutation = 199 if learner == "svm" else 99
     checks.count("n_permutation", n_permutation, high=100_000)
     name = bag.table.require(target) if isinstance(target, str) else "target"
     is_known, labels, classes = _labels(bag, target, name, kind)
@@ -77,17 +77,17 @@ def predict(
         raise ValueError(f"Prediction needs at least 3 participants; there are {len(people)}.")
     if classes is not None and len(np.unique(np.c_[labels, person], axis=0)) == len(classes):
         raise ValueError(f"{name!r} is different for each participant, so it cannot be learnt.")
-    if model == "svm" and len(bag) > MAX_SVM_TRIALS:
-        raise ValueError(f"The SVM takes up to {MAX_SVM_TRIALS:,} trials; use model='forest'.")
-    if permutation_folds is None:
-        is_quick = model == "svm" and len(bag) <= QUICK_TRIALS
-        permutation_folds = len(people) if is_quick else COARSE_FOLDS
-    n_group = min(checks.count("permutation_folds", permutation_folds, 2), len(people))
+    if learner == "svm" and len(bag) > MAX_SVM_TRIALS:
+        raise ValueError(f"The SVM takes up to {MAX_SVM_TRIALS:,} trials; use learner='forest'.")
+    if permutation_n_fold is None:
+        is_quick = learner == "svm" and len(bag) <= QUICK_TRIALS
+        permutation_n_fold = len(people) if is_quick else COARSE_FOLDS
+    n_group = min(checks.count("permutation_n_fold", permutation_n_fold, 2), len(people))
     groups = _controls(bag, controls, name)
 
     is_rating = classes is None
     matrix = bag.matrix("count" if weighting == "tfidf" else weighting)
-    predictor = Predictor(matrix, weighting == "tfidf", model, is_rating, seed)
+    predictor = Predictor(matrix, weighting == "tfidf", learner, is_rating, seed)
     running: dict[str, Any] = {"n_jobs": n_jobs, "verbose": verbose, "start_seconds": 3.0}
     folds = utils.fold_indices(len(bag), len(people), groups=person, seed=seed)
     job: Callable = partial(predictor, labels[None])
@@ -116,7 +116,7 @@ def predict(
     test = Permutation(float(scores[0]), scores[1:], n_group, scheme)
     n_missing = int((~is_known).sum())
     return Result(
-        bag, name, model, weighting, labels, classes, guesses, test, list(groups), n_missing
+        bag, name, learner, weighting, labels, classes, guesses, test, list(groups), n_missing
     )
 
 

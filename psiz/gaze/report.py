@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from psiz.gaze.drawing import draw, size_of
+from psiz.gaze.drawing import plot_text, size_of
 from psiz.gaze.result import Result
 from psiz.report.page import Page
 from psiz.visualize import style
@@ -20,8 +20,8 @@ def page(result: Result) -> Page:
     outcome.note(result.verdict)
     outcome.table(
         result.scores,
-        f"Each participant is predicted from all the others ({result.model}, {result.weighting}). "
-        "The baselines use no gaze, and go through the same folds.",
+        f"Each participant is predicted from all the others ({result.learner}, "
+        f"{result.weighting}). The baselines use no gaze, and go through the same folds.",
         index=True,
     )
     for name in result.controls:
@@ -37,11 +37,11 @@ def page(result: Result) -> Page:
     ax.axvline(result.permutation.observed, color=style.PALETTE[0], lw=2, label="real labels")
     ax.set(xlabel="Absolute error" if result.is_rating else "Accuracy", ylabel="Shuffles")
     ax.figure.legend(loc="outside upper center", ncols=2, frameon=False)
-    report.section("Permutation test").figure(ax, result.describe_test())
+    report.section("Permutation test").figure(ax, result.describe_test(), "permutations")
 
     texts = report.section("Where people looked")
     for text, n_trial in pd.Series(result.bag.text).value_counts().head(MOST_TEXTS).items():
         ax = style.new_axes(size_of(result.bag.of_text(text)))
-        draw(result.bag, text, weighting=result.weighting, ax=ax)
+        plot_text(result.bag, text, weighting=result.weighting, ax=ax)
         texts.figure(ax, f"The mean of {n_trial:,} trials{f' of {text}' if text else ''}.")
     return report

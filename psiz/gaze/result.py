@@ -1,17 +1,16 @@
 """What gaze predicted, beside what could be guessed without it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from psiz import export
 from psiz.gaze.bag import Bag
-from psiz.preference.folder import write_files
-from psiz.storage import PathLike
+from psiz.report.reported import Files, Overview, Reported
+
+if TYPE_CHECKING:
+    from psiz.report.page import Page
 
 ALPHA = 0.05
 
@@ -27,12 +26,12 @@ class Permutation:
 
 
 @dataclass(eq=False, repr=False)
-class Result:
+class Result(Reported):
     """Held-out predictions, baselines through the same folds, and a permutation test."""
 
     bag: Bag
     target: str
-    model: str
+    learner: str
     weighting: str
     labels: np.ndarray  # ratings, or places among `classes`
     classes: np.ndarray | None  # None for a rating
@@ -117,21 +116,6 @@ class Result:
             return f"Gaze predicts {self.target!r} better than shuffled labels and every baseline."
         return f"Gaze is related to {self.target!r}, but a baseline predicts it at least as well."
 
-    def summary(self) -> str:
-        """The outcome in a few lines."""
-        kind = "a rating" if self.is_rating else "a class"
-        missing = f"; {self.n_missing:,} trials without it left out" if self.n_missing else ""
-        head = (
-            f"Predicting {self.target!r} as {kind} ({self.model}, {self.weighting}), leaving one "
-            f"participant out{missing}."
-        )
-        tables = [self.scores, *(self.by_control(name).head(10) for name in self.controls)]
-        shown = [
-            table.rename_axis(index=None, columns=table.index.name).round(3).to_string()
-            for table in tables
-        ]
-        return "\n".join([self.bag.summary(), head, *shown, self.describe_test(), self.verdict])
-
     def describe_test(self) -> str:
         """The permutation test in words."""
         test = self.permutation
@@ -142,22 +126,26 @@ class Result:
             f"shuffles {test.scheme}."
         )
 
-    def __repr__(self) -> str:
-        return self.summary()
-
-    def write_html(self, path: PathLike) -> None:
-        """Write the report as one page that needs no network."""
+    def page(self) -> "Page":
         from psiz.gaze.report import page
 
-        page(self).save(path)
+        return page(self)
 
-    def write(self, folder: PathLike, *, overwrite: bool = False) -> list[Path]:
-        """Write the report and the tables into `folder`, and return their paths."""
-        tables = {
-            "scores.csv": self.scores.assign(p_value=pd.Series({"gaze": self.p_value})),
+    def _overview(self) -> Overview:
+        kind = "a rating" if self.is_rating else "a class"
+        missing = f"; {self.n_missing:,} trials without it left out" if self.n_missing else ""
+        head = (
+            f"Predicting {self.target!r} as {kind} ({self.learner}, {self.weighting}), leaving one "
+            f"participant out{missing}."
+        )
+        tables = [self.scores, *(self.by_control(name).head(10) for name in self.controls)]
+        shown = [table.reset_index(allow_duplicates=True) for table in tables]
+        return [self.bag.summary(), head, *shown, self.describe_test(), self.verdict]
+
+    def _files(self) -> Files:
+        scores = self.scores.assign(p_value=pd.Series({"gaze": self.p_value}))
+        return {
+            "scores.csv": scores.reset_index(),
             "predictions.csv": self.predictions,
             "bag.csv": self.bag.to_frame(self.weighting),
         }
-        writers: dict[str, Callable[[Path], None]] = {"report.html": self.write_html}
-        writers |= {name: partial(export.write_csv, table) for name, table in tables.items()}
-        return write_files(folder, writers, overwrite)

@@ -42,7 +42,7 @@ def draw_curves(plan: "Plan", ax: Axes | None, x: str) -> Axes:
     return ax
 
 
-def overview(plan: "Plan") -> Figure:
+def both_curves(plan: "Plan") -> Figure:
     """The curves against trials and against hours, side by side."""
     figure = style.new_figure((11, 4.4))
     for ax, x in zip(figure.subplots(1, 2), AXES, strict=True):

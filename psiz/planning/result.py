@@ -1,17 +1,19 @@
 """What a plan found."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from psiz import export, storage
+from psiz.report.reported import Files, Overview, Reported
+
+if TYPE_CHECKING:
+    from psiz.report.page import Page
 
 
 @dataclass(frozen=True, repr=False)
-class Plan:
+class Plan(Reported):
     """Simulated recovery for each candidate design, and what it implies for the budget.
 
     Attributes
@@ -30,6 +32,8 @@ class Plan:
     r2: float
     seconds_per_trial: dict[str, float]
     basis: str
+
+    _digits = 7
 
     def needed(self, r2: float | None = None) -> pd.DataFrame:
         """The trials and participant hours that reach `r2`, cheapest design first.
@@ -51,8 +55,26 @@ class Plan:
             table[f"hours{suffix}"] = table[f"n_trial{suffix}"] * hours.to_numpy()
         return table.sort_values("hours", kind="stable").reset_index()
 
-    def summary(self) -> str:
-        """`needed` as text, with what it assumes."""
+    def plot(self, ax: Any = None, *, x: str = "n_trial") -> Any:
+        """Draw recovery against "n_trial" or "hours", and return the axes."""
+        from psiz.planning.drawing import draw_curves
+
+        return draw_curves(self, ax, x)
+
+    def page(self) -> "Page":
+        from psiz.planning.drawing import both_curves
+        from psiz.report.page import Page
+
+        basis, target, table = self._overview()
+        page = Page("Study plan", str(basis))
+        section = page.section("Trials and hours needed")
+        section.paragraph(str(target))
+        section.table(table, "Hours leave out instructions, breaks and catch trials.")
+        caption = "Recovery of the true similarities: the mean over seeds, and their range."
+        section.figure(both_curves(self), caption, "plan")
+        return page
+
+    def _overview(self) -> Overview:
         cells = [
             {
                 "design": row.design,
@@ -63,32 +85,15 @@ class Plan:
             }
             for row in self.needed().itertuples()
         ]
-        return (
-            f"Simulated from {self.basis}.\nTo reach R^2 {self.r2:g}, as the mean (and range) of "
-            f"{self.curves.seed.nunique()} seeds:\n{pd.DataFrame(cells).to_string(index=False)}"
-        )
+        return [
+            f"Simulated from {self.basis}.",
+            f"To reach R^2 {self.r2:g}, as the mean (and range) of "
+            f"{self.curves.seed.nunique()} seeds:",
+            pd.DataFrame(cells),
+        ]
 
-    def plot(self, ax: Any = None, *, x: str = "n_trial") -> Any:
-        """Draw recovery against "n_trial" or "hours", and return the axes."""
-        from psiz.planning.drawing import draw_curves
-
-        return draw_curves(self, ax, x)
-
-    def write(self, folder: storage.PathLike) -> None:
-        """Write needed.csv, curves.csv, summary.txt and plan.png into a folder."""
-        from psiz.planning.drawing import overview
-
-        folder = Path(folder).expanduser()
-        folder.mkdir(parents=True, exist_ok=True)
-        export.write_csv(self.needed(), folder / "needed.csv", digits=7)
-        export.write_csv(self.curves, folder / "curves.csv", digits=4)
-        with storage.atomic_path(folder / "summary.txt") as scratch:
-            scratch.write_text(self.summary() + "\n", encoding="utf-8")
-        with storage.atomic_path(folder / "plan.png") as scratch:
-            overview(self).savefig(scratch, dpi=150)
-
-    def __repr__(self) -> str:
-        return self.summary()
+    def _files(self) -> Files:
+        return {"needed.csv": self.needed(), "curves.csv": self.curves}
 
 
 def trials_to_reach(n_trial: Any, r2: Any, wanted: float) -> float:

@@ -13,9 +13,9 @@ from psiz.readers import cells
 from psiz.readers.table import AmbiguityError, ReadError, Table, from_grid, read_table
 
 ID_NAMES = ("id", "object id", "object", "item id", "item", "label", "stimulus", "name", "index")
-PERSON_NAMES = tuple(
+PARTICIPANT_NAMES = tuple(
     name + suffix
-    for name in ("person", "participant", "subject", "respondent", "resp", "rater", "user", "agent")
+    for name in ("participant", "person", "subject", "respondent", "resp", "rater", "user", "agent")
     for suffix in ("", " id")
 )
 # "$5" and "1.5 kg" are meant as numbers, and must not pass for categories. "64GB" may.

@@ -40,7 +40,7 @@ class Preferences:
     objects: np.ndarray  # the rows in use
     listed: np.ndarray | None = None
     ratings: np.ndarray | None = None
-    person: np.ndarray | None = None  # a code for each listed pair, or else for each rating
+    participant: np.ndarray | None = None  # a code for each listed pair, or else for each rating
     choice_set: np.ndarray | None = None  # a code for each listed pair
     margin: float = 0.0
     memory: int | None = None
@@ -50,10 +50,10 @@ class Preferences:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def from_pairs(cls, features: Any, pairs: ArrayLike, *, person: Any = None) -> Self:
+    def from_pairs(cls, features: Any, pairs: ArrayLike, *, participant: Any = None) -> Self:
         """From a DataFrame, array or fitted embedding, and (n_pair, 2) pairs, the preferred first.
 
-        Pairs hold row numbers, or ids as text. `person` says who judged each pair.
+        Pairs hold row numbers, or ids as text. `participant` says who judged each pair.
         """
         given = np.asarray(pairs)
         has_ids = bool(given.size) and isinstance(given.flat[0], str)
@@ -67,9 +67,9 @@ class Preferences:
                 "text (pairs.astype(str)), or drop the ids from the features to mean rows."
             )
         listed = as_pairs(given, len(table))
-        codes = _codes("person", person, len(listed))
+        codes = _codes("participant", participant, len(listed))
         identity = pd.factorize(table.index)[0]
-        return cls(table, identity, compact(listed)[0], listed, person=codes)
+        return cls(table, identity, compact(listed)[0], listed, participant=codes)
 
     @classmethod
     def from_ratings(
@@ -79,13 +79,13 @@ class Preferences:
         *,
         margin: float = 0.0,
         memory: int | None = None,
-        person: Any = None,
+        participant: Any = None,
         position: ArrayLike | None = None,
     ) -> Self:
         """From a rating per row; higher is better. A Series joins an embedding by label.
 
-        One object beats another if rated more than `margin` above it by the same `person` and,
-        with `memory`, at most that far away in `position` (by default, the person's row order).
+        One object beats another if rated more than `margin` above it by one `participant` and,
+        with `memory`, at most that far away in `position` (by default, their order of rows).
         """
         is_joined = is_embedding(features) and isinstance(ratings, pd.Series)
         table = feature_table(coordinates(features).dropna() if is_joined else features)
@@ -94,7 +94,7 @@ class Preferences:
             if not np.array_equal(labels, table.index):
                 table = table.iloc[rows_of(labels, table.index, "ratings")]
         values = _one_each("ratings", checks.numbers("ratings", ratings), len(table))
-        codes = _codes("person", person, len(table))
+        codes = _codes("participant", participant, len(table))
         rows = np.arange(len(table))
         if position is None:
             position = rows if codes is None else pd.Series(rows).groupby(codes).cumcount()
@@ -104,7 +104,7 @@ class Preferences:
             pd.factorize(table.index)[0] if has_ids or codes is None else distinct_rows(table),
             rows,
             ratings=values.astype(float),
-            person=codes,
+            participant=codes,
             margin=positive("margin", margin, or_zero=True),
             memory=None if memory is None else checks.count("memory", memory),
             position=_one_each("position", checks.numbers("position", position), len(table)),
@@ -113,29 +113,29 @@ class Preferences:
             raise ValueError(
                 f"The ratings give no pairs: none differ by more than the margin of {margin}"
                 + ("" if memory is None else f" within a memory of {memory}")
-                + ("." if codes is None else " for one person.")
+                + ("." if codes is None else " for one participant.")
             )
         return data
 
     @classmethod
     def from_choices(
-        cls, features: Any, choice_set: Any, chosen: ArrayLike, *, person: Any = None
+        cls, features: Any, choice_set: Any, chosen: ArrayLike, *, participant: Any = None
     ) -> Self:
         """From a row per alternative shown. The chosen one beats each other one in its set.
 
-        Sets may be numbered afresh for each `person`. Rows with equal features are one object.
+        Sets may be numbered afresh for each `participant`. Rows with equal features are one object.
         """
         table = feature_table(features)
         is_chosen = _one_each("chosen", checks.booleans("chosen", chosen), len(table))
-        people = _codes("person", person, len(table))
-        keys = {"set": _codes("choice_set", choice_set, len(table)), "person": people}
+        people = _codes("participant", participant, len(table))
+        keys = {"set": _codes("choice_set", choice_set, len(table)), "participant": people}
         sets = distinct_rows(pd.DataFrame(keys))
         n_chosen = np.bincount(sets, is_chosen)
         if n_chosen.max() > 1:
             name = np.asarray(choice_set)[np.argmax(n_chosen[sets] > 1)]
             raise ValueError(
-                f"Choice set {str(name)!r} has several chosen rows. If each person's sets are "
-                "numbered afresh, give person as well."
+                f"Choice set {str(name)!r} has several chosen rows. If each participant's sets are "
+                "numbered afresh, give participant as well."
             )
         winner = np.full(len(n_chosen), -1)
         winner[sets[is_chosen]] = np.flatnonzero(is_chosen)
@@ -156,7 +156,7 @@ class Preferences:
             distinct_rows(table.drop(columns=list(left_out))),
             compact(listed)[0],
             listed,
-            person=None if people is None else people[losers],
+            participant=None if people is None else people[losers],
             choice_set=sets[losers],
             left_out=left_out,
             notes=[f"Left out {n_empty:,} choice sets with nothing chosen."] if n_empty else [],
@@ -167,8 +167,8 @@ class Preferences:
         if self.listed is not None:
             return ListedPairs(self.listed)
         assert self.ratings is not None and self.position is not None
-        person = np.zeros(self.n_object, int) if self.person is None else self.person
-        rated = self.objects, self.ratings, person, self.margin
+        participant = np.zeros(self.n_object, int) if self.participant is None else self.participant
+        rated = self.objects, self.ratings, participant, self.margin
         if self.memory is None or self.memory >= np.ptp(self.position):
             return RatedPairs(*rated)
         return nearby_pairs(*rated, self.position, self.memory)
@@ -182,9 +182,9 @@ class Preferences:
         return len(self.pair_set)
 
     @property
-    def n_person(self) -> int:
+    def n_participant(self) -> int:
         """How many people judged; 0 if the data do not say."""
-        return 0 if self.person is None else len(pd.unique(self.person))
+        return 0 if self.participant is None else len(pd.unique(self.participant))
 
     def pairs(self, most: int = 1_000_000, *, seed: int | None = 0) -> np.ndarray:
         """(n_pair, 2) rows of `features`, the preferred first. Past `most`, a random sample."""
@@ -206,7 +206,7 @@ class Preferences:
         origin = "ratings" if self.listed is None else "comparisons"
         if self.choice_set is not None:
             origin = f"{len(pd.unique(self.choice_set)):,} choices"
-        people = f" by {self.n_person:,} people" if self.n_person else ""
+        people = f" by {self.n_participant:,} people" if self.n_participant else ""
         head = (
             f"{self.n_object:,} objects, {self.features.shape[1] - len(self.left_out):,} features, "
             f"{self.n_pair:,} pairs from {origin}{people}."
@@ -222,8 +222,10 @@ class Preferences:
         ids = self.features.index.to_numpy()
         pairs = self.pairs(self.n_pair) if self.listed is not None else self.pairs()
         table = pd.DataFrame(ids[pairs], columns=["preferred", "other"])
-        if self.person is not None:
-            table["person"] = self.person if self.listed is not None else self.person[pairs[:, 0]]
+        if self.participant is not None:
+            table["participant"] = (
+                self.participant if self.listed is not None else self.participant[pairs[:, 0]]
+            )
         return self.features.reset_index(), table
 
     def among(self, objects: np.ndarray) -> Self:
@@ -237,9 +239,13 @@ class Preferences:
         """Only these of the listed pairs."""
         assert self.listed is not None
         listed = self.listed[pairs]
-        person, sets = (None if x is None else x[pairs] for x in (self.person, self.choice_set))
+        participant, sets = (
+            None if x is None else x[pairs] for x in (self.participant, self.choice_set)
+        )
         objects = compact(listed)[0]
-        return replace(self, objects=objects, listed=listed, person=person, choice_set=sets)
+        return replace(
+            self, objects=objects, listed=listed, participant=participant, choice_set=sets
+        )
 
 
 def _one_each(name: str, values: np.ndarray, n: int) -> np.ndarray:

@@ -39,7 +39,7 @@ def experiment(
     features: Any,
     pairs: ArrayLike | None = None,
     *,
-    person: Any = None,
+    participant: Any = None,
     learner: Learner | str = "rbf",
     include: Sequence[str] | None = None,
     exclude: Sequence[str] = (),
@@ -66,7 +66,7 @@ def experiment(
     Parameters
     ----------
     features : Preferences, DataFrame, array or fitted embedding
-    pairs, person
+    pairs, participant
         As for `Preferences.from_pairs`, unless `features` is a `Preferences`.
     learner : estimator, or a name that `make_learner` knows
     include, exclude : list of str
@@ -83,7 +83,7 @@ def experiment(
     selection_evaluation, selection_n_fold, selection_test_fraction
         How selection scores a set of features. With "none", by training accuracy.
     evaluation : {"kfold", "holdout", "none"}
-    split : {"object", "pair", "person"}
+    split : {"object", "pair", "participant"}
         What the test part holds that training does not. Only "object" speaks of new objects.
     n_fold, test_fraction
         For "kfold" and for "holdout".
@@ -105,7 +105,7 @@ def experiment(
     >>> result.test_accuracy > result.baseline + 0.2
     True
     """
-    data = _data(features, pairs, person)
+    data = _data(features, pairs, participant)
     checks.option("split", split, splits.SPLITS)
     checks.count("n_permutation", n_permutation, 0, 100_000)
     for prefix, kind, count, share in (
@@ -125,7 +125,7 @@ def experiment(
     if sides and not usable:
         raise ValueError(
             f"No fold has pairs both to train and to test on when split by {split}. Use fewer, "
-            "larger folds or, if you make no claim about new objects, split by pair or person."
+            "larger folds or, if you make no claim about new objects, split by pair or participant."
         )
 
     learner = _learner("learner", learner, seed)
@@ -189,14 +189,14 @@ def _run_unrelated(
     return float(np.mean(scores))
 
 
-def _data(features: Any, pairs: ArrayLike | None, person: Any) -> Preferences:
+def _data(features: Any, pairs: ArrayLike | None, participant: Any) -> Preferences:
     if isinstance(features, Preferences):
-        if pairs is not None or person is not None:
-            raise ValueError("features already holds preferences, so give no pairs or person.")
+        if pairs is not None or participant is not None:
+            raise ValueError("features already holds preferences, so give no pairs or participant.")
         return features
     if pairs is None:
         raise ValueError("Give pairs, or else what psiz.preference.read returns as features.")
-    return Preferences.from_pairs(features, pairs, person=person)
+    return Preferences.from_pairs(features, pairs, participant=participant)
 
 
 def _learner(name: str, learner: Learner | str, seed: int | None) -> Learner:

@@ -101,7 +101,7 @@ class Model:
         """Write `to_frame`, which is for reading. To use the model again, `save` it."""
         export.write_csv(self.to_frame(), path)
 
-    def save(self, path: storage.PathLike, *, overwrite: bool = True) -> None:
+    def save(self, path: storage.PathLike, *, overwrite: bool = False) -> None:
         """Write an HDF5 file that `psiz.preference.load` reads."""
         steps = self.preprocessor
         arrays = {"shift": steps.shift, "scale": steps.scale, "ids": self.ids}

@@ -29,18 +29,18 @@ class ListedPairs:
 
 
 class RatedPairs:
-    """Every pair of `objects` that one person rated more than `margin` apart, never listed.
+    """Every pair of `objects` that one participant rated more than `margin` apart, never listed.
 
-    Sorted by person and rating, each object beats one run of objects, from `start` to `stop`.
+    Sorted by participant and rating, each object beats one run of objects, from `start` to `stop`.
     """
 
     def __init__(
-        self, objects: np.ndarray, rating: np.ndarray, person: np.ndarray, margin: float
+        self, objects: np.ndarray, rating: np.ndarray, participant: np.ndarray, margin: float
     ) -> None:
-        self.objects = objects[np.lexsort((rating[objects], person[objects]))]
-        rating, person = rating[self.objects], person[self.objects].astype(np.int64)
+        self.objects = objects[np.lexsort((rating[objects], participant[objects]))]
+        rating, participant = rating[self.objects], participant[self.objects].astype(np.int64)
         levels = np.unique(rating)
-        offset = person * (len(levels) + 1)
+        offset = participant * (len(levels) + 1)
         key = offset + np.searchsorted(levels, rating)
         self.start = np.searchsorted(key, offset)
         self.stop = np.searchsorted(key, offset + np.searchsorted(levels, _bar(rating, margin)))
@@ -78,18 +78,20 @@ Pairs = ListedPairs | RatedPairs
 def nearby_pairs(
     objects: np.ndarray,
     rating: np.ndarray,
-    person: np.ndarray,
+    participant: np.ndarray,
     margin: float,
     position: np.ndarray,
     memory: int,
 ) -> ListedPairs:
     """The pairs of `RatedPairs` whose positions differ by at most `memory`."""
-    objects = objects[np.lexsort((position[objects], person[objects]))].astype(np.int32)
-    rating, person, position = rating[objects], person[objects], position[objects]
+    objects = objects[np.lexsort((position[objects], participant[objects]))].astype(np.int32)
+    rating, participant, position = rating[objects], participant[objects], position[objects]
     bar = _bar(rating, margin)
     found, n_pair = [np.empty((0, 2), np.int32)], 0
     for gap in range(1, len(objects)):
-        near = (position[gap:] - position[:-gap] <= memory) & (person[gap:] == person[:-gap])
+        near = (position[gap:] - position[:-gap] <= memory) & (
+            participant[gap:] == participant[:-gap]
+        )
         if not near.any():
             break
         for winner, loser in ((np.s_[gap:], np.s_[:-gap]), (np.s_[:-gap], np.s_[gap:])):

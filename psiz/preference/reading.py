@@ -35,7 +35,7 @@ def read(
     rating: str | None = None,
     choice: str | None = None,
     choice_set: str | None = None,
-    person: str | bool | None = None,
+    participant: str | bool | None = None,
     nominal: Sequence[str] = (),
     exclude: Sequence[str] = (),
     margin: float = 0.0,
@@ -62,8 +62,8 @@ def read(
         The column of ratings, higher being better. By default "rating", or else the last.
     choice, choice_set : str, optional
         The column that is 1 for the chosen row, and the one that groups rows into sets.
-    person : str or False, optional
-        The column that says who judged. Ratings are compared only within a person.
+    participant : str or False, optional
+        The column that says who judged. Ratings are compared only within a participant.
     nominal : list of str
         Features whose numbers are categories. Columns of text are nominal anyway.
     exclude : list of str
@@ -91,24 +91,24 @@ def read(
         table = replace(read_table(points), name="the embedding")
     else:
         table = columns.open_objects(objects, header, sheet=sheet, **text_options)
-    roles = {} if pairs is not None else _roles(table, rating, choice, choice_set, person)
+    roles = {} if pairs is not None else _roles(table, rating, choice, choice_set, participant)
     if "rating" not in roles and (margin or memory is not None or rating is not None):
         raise ValueError("rating, margin and memory apply only to a single file of ratings.")
     if "choice" in roles and ids is None and embedding is None:
         ids = False  # alternatives recur, and their name is a feature like any other
     if name := columns.id_column(table, ids, roles.values()):
         roles["id"] = name
-    features = _features(table, roles, nominal, exclude, embedding, "person" in roles)
+    features = _features(table, roles, nominal, exclude, embedding, "participant" in roles)
     left_out = _useless(features)
 
     if pairs is not None:
-        data = _with_pairs(features, "id" in roles, pairs, person, text_options)
+        data = _with_pairs(features, "id" in roles, pairs, participant, text_options)
     elif "choice" in roles:
-        people = _people(table, roles.get("person"))
+        people = _people(table, roles.get("participant"))
         sets = table.text(roles["choice_set"], allow_blank=False)
         chosen = table.booleans(roles["choice"])
         _check_one_choice(table, roles["choice"], chosen, sets, people)
-        data = Preferences.from_choices(features, sets, chosen, person=people)
+        data = Preferences.from_choices(features, sets, chosen, participant=people)
     else:
         data = _with_ratings(table, roles, features, margin, memory)
     parts = [f"{role.replace('_', ' ')} from column {column!r}" for role, column in roles.items()]
@@ -173,7 +173,7 @@ def _roles(
     rating: str | None,
     choice: str | None,
     choice_set: str | None,
-    person: str | bool | None,
+    participant: str | bool | None,
 ) -> dict[str, str]:
     """The columns of a single file that are not features."""
     chosen = table.require(choice) if choice else table.find(*CHOICE_NAMES)
@@ -187,17 +187,17 @@ def _roles(
         roles["choice_set"] = table.require(sets)
     else:
         roles = {"rating": table.require(rating or table.find("rating") or table.columns[-1])}
-    who = _person_column(table, person, *["id"] * bool(is_choice))
+    who = _participant_column(table, participant, *["id"] * bool(is_choice))
     # An "id" that differs in each row names rows, not people.
-    if who and who not in roles.values() and (person or len(table.codes(who)[1]) < len(table)):
-        roles["person"] = who
+    if who and who not in roles.values() and (participant or len(table.codes(who)[1]) < len(table)):
+        roles["participant"] = who
     return roles
 
 
-def _person_column(table: Table, person: str | bool | None, *more: str) -> str | None:
-    if isinstance(person, str):
-        return table.require(person)
-    return None if person is False else table.find(*columns.PERSON_NAMES, *more)
+def _participant_column(table: Table, participant: str | bool | None, *more: str) -> str | None:
+    if isinstance(participant, str):
+        return table.require(participant)
+    return None if participant is False else table.find(*columns.PARTICIPANT_NAMES, *more)
 
 
 def _people(table: Table, column: str | None) -> np.ndarray | None:
@@ -228,12 +228,12 @@ def _features(
     nominal: Sequence[str],
     exclude: Sequence[str],
     embedding: Any,
-    has_person: bool,
+    has_participant: bool,
 ) -> pd.DataFrame:
     names = columns.feature_names(table, roles.values())
     as_text = columns.find_features("nominal", nominal, names, table)
     unwanted = columns.find_features("exclude", exclude, names, table)
-    frame = _coordinates(table, roles, embedding, has_person or "choice" in roles)
+    frame = _coordinates(table, roles, embedding, has_participant or "choice" in roles)
     values = {
         name: columns.feature_values(table, column, name in as_text)
         for name, column in names.items()
@@ -258,7 +258,7 @@ def _with_ratings(
     table: Table, roles: dict[str, str], features: pd.DataFrame, margin: float, memory: int | None
 ) -> Preferences:
     ratings = table.numbers(roles["rating"], missing=np.nan)
-    people = _people(table, roles.get("person"))
+    people = _people(table, roles.get("participant"))
     position = np.arange(len(table))
     if people is not None:
         position = pd.Series(position).groupby(people).cumcount().to_numpy()
@@ -274,7 +274,7 @@ def _with_ratings(
         ratings[rated],
         margin=margin,
         memory=memory,
-        person=None if people is None else people[rated],
+        participant=None if people is None else people[rated],
         position=position[rated],
     )
     if not rated.all():
@@ -293,16 +293,16 @@ def _check_one_choice(
     table: Table, column: str, chosen: np.ndarray, sets: np.ndarray, people: np.ndarray | None
 ) -> None:
     is_first = np.ones(len(table), bool)
-    codes = distinct_rows(pd.DataFrame({"set": sets, "person": people})[chosen])
+    codes = distinct_rows(pd.DataFrame({"set": sets, "participant": people})[chosen])
     is_first[chosen] = ~pd.Index(codes).duplicated()
-    table.check(column, is_first, "is a second choice in one set; check choice_set and person")
+    table.check(column, is_first, "is a second choice in one set; check choice_set and participant")
 
 
 def _with_pairs(
     features: pd.DataFrame,
     has_ids: bool,
     source: Any,
-    person: str | bool | None,
+    participant: str | bool | None,
     options: dict[str, Any],
 ) -> Preferences:
     table, ids = read_table(source, header=None, **options), features.index
@@ -313,7 +313,7 @@ def _with_pairs(
         table = table if is_word and any(map(cells.is_number, bare.text("1")[:2])) else bare
     if not len(table):
         raise ReadError(f"{table.name} has no pairs.")
-    who = _person_column(table, person)
+    who = _participant_column(table, participant)
     problem = "is not the id of an object" + ("" if has_ids else " (which count from 0)")
     names = _pair_columns(table, who)
     winner, *shown = (columns.rows_named(table, name, ids, problem) for name in names)
@@ -322,20 +322,22 @@ def _with_pairs(
     loser = shown[0] if len(shown) == 1 else shown[0] + shown[1] - winner
     table.check(names[0], winner != loser, "is paired with itself")
     rows = np.column_stack([winner, loser])
-    data = Preferences.from_pairs(features.reset_index(drop=True), rows, person=_people(table, who))
+    data = Preferences.from_pairs(
+        features.reset_index(drop=True), rows, participant=_people(table, who)
+    )
     note = f"{table.name}: the preferred object from column {names[0]!r}"
     return replace(
         data,
         features=data.features.set_axis(ids.astype(object).rename("id")),
         sources=(table.name,),
-        notes=[note + (f"; person from column {who!r}." if who else ".")],
+        notes=[note + (f"; participant from column {who!r}." if who else ".")],
     )
 
 
-def _pair_columns(table: Table, person: str | None) -> list[str]:
+def _pair_columns(table: Table, participant: str | None) -> list[str]:
     """The column of the preferred object, then that of the other or those of both shown."""
     winner, loser = table.find(*WINNER_NAMES), table.find(*LOSER_NAMES)
-    rest = [column for column in table.columns if column not in (person, winner, loser)]
+    rest = [column for column in table.columns if column not in (participant, winner, loser)]
     if winner and loser:
         return [winner, loser]
     for sides in SIDE_NAMES:
@@ -351,6 +353,6 @@ def _pair_columns(table: Table, person: str | None) -> list[str]:
         raise ReadError(
             f"{table.name} must have two object ids in each row, the preferred first, and at most "
             f"a rank id before them; its columns are {checks.listing(table.columns)}. Otherwise "
-            "name the columns 'preferred', 'other' and 'person'."
+            "name the columns 'preferred', 'other' and 'participant'."
         )
     return names

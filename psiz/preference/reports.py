@@ -75,6 +75,7 @@ def page(result: "Result") -> "Page":
         plot_importance(result, new_axes(importance_size(result))),
         f"The {pairs} accuracy lost when one feature is shuffled, with its SD over folds. "
         "Correlated features share their credit, and none of this shows a cause.",
+        "importance",
     )
     features.details("As a table").table(result.importance)
     if "weight" in (inputs := result.model.inputs()):

@@ -1,10 +1,7 @@
 """What an experiment found."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,14 +10,17 @@ import pandas as pd
 from psiz import checks, export
 from psiz.preference import reports
 from psiz.preference.data import Preferences
-from psiz.preference.folder import write_files
 from psiz.preference.model import Model
 from psiz.preference.pipeline import Pipeline
 from psiz.preference.splits import SPLITS
+from psiz.report.folder import MODEL_FILE
+from psiz.report.reported import Files, Overview, Reported
 from psiz.storage import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from psiz.report.page import Page
 
 CHANCE = 0.5
 
@@ -52,7 +52,7 @@ class Fold:
 
 
 @dataclass(eq=False, repr=False)
-class Result:
+class Result(Reported):
     """Accuracies (shares of pairs, from 0 to 1), the features that mattered, and the models."""
 
     data: Preferences
@@ -145,9 +145,35 @@ class Result:
         utility = self.model.utility(self.model.preprocessor.encode(self.data.features))
         return pd.DataFrame({"id": self.data.features.index, "utility": utility})
 
-    def summary(self) -> str:
-        """The outcome in a few lines."""
-        lines = [f"Training accuracy {self.train_accuracy:.3f}; {self.split}."]
+    @property
+    def beats_baseline(self) -> bool:
+        """Whether p <= 0.05 or, without a test, the lead is more than two standard errors."""
+        if len(self.null_accuracies) >= 19:
+            return self.p_value <= 0.05
+        # Pairs that share objects are not independent, and a few folds give a poor SD.
+        n_unit = sum(fold.n_test_pair for fold in self.tested)
+        if self.pipeline.split == "object":
+            n_unit = min(n_unit, sum(fold.n_test_object for fold in self.tested))
+        error = np.fmax(0.5 / np.sqrt(max(1, n_unit)), self.test_sd / np.sqrt(len(self.fits)))
+        return bool(self.test_accuracy - self.baseline > 2 * error)
+
+    def plot_importance(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw `importance` as bars."""
+        return reports.plot_importance(self, ax)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The Preference Learning Toolbox's report: a row per fold, accuracies in percent."""
+        return reports.toolbox_report(self)
+
+    def write_csv(self, path: PathLike) -> None:
+        """Write `to_frame`."""
+        export.write_csv(self.to_frame(), path)
+
+    def page(self) -> "Page":
+        return reports.page(self)
+
+    def _overview(self) -> Overview:
+        lines: Overview = [f"Training accuracy {self.train_accuracy:.3f}; {self.split}."]
         if self.tested:
             spread = f" (SD {self.test_sd:.3f} over {len(self.tested)} folds)"
             test = f", p = {self.p_value:.3g}" if len(self.null_accuracies) else ""
@@ -168,50 +194,17 @@ class Result:
             lines.append(f"Accuracy lost by shuffling a feature: {shown}.")
         if self.pipeline.selection:
             lines.append(f"Selected on all the data: {checks.listing(self.selected_features, 30)}.")
-        return "\n".join(lines)
+        return lines
 
-    @property
-    def beats_baseline(self) -> bool:
-        """Whether p <= 0.05 or, without a test, the lead is more than two standard errors."""
-        if len(self.null_accuracies) >= 19:
-            return self.p_value <= 0.05
-        # Pairs that share objects are not independent, and a few folds give a poor SD.
-        n_unit = sum(fold.n_test_pair for fold in self.tested)
-        if self.pipeline.split == "object":
-            n_unit = min(n_unit, sum(fold.n_test_object for fold in self.tested))
-        error = np.fmax(0.5 / np.sqrt(max(1, n_unit)), self.test_sd / np.sqrt(len(self.fits)))
-        return bool(self.test_accuracy - self.baseline > 2 * error)
-
-    def __repr__(self) -> str:
-        return self.summary()
-
-    def plot_importance(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw `importance` as bars."""
-        return reports.plot_importance(self, ax)
-
-    def to_frame(self) -> pd.DataFrame:
-        """The Preference Learning Toolbox's report: a row per fold, accuracies in percent."""
-        return reports.toolbox_report(self)
-
-    def write_csv(self, path: PathLike) -> None:
-        """Write `to_frame`."""
-        export.write_csv(self.to_frame(), path)
-
-    def write_html(self, path: PathLike) -> None:
-        """Write the report as one page that needs no network."""
-        reports.page(self).save(path)
-
-    def write(self, folder: PathLike, *, overwrite: bool = False) -> list[Path]:
-        """Write the reports, tables and models into `folder`, and return their paths."""
-        writers: dict[str, Callable[[Path], None]] = {
-            "report.html": self.write_html,
-            "report.csv": self.write_csv,
-            "features.csv": lambda path: export.write_csv(self.importance, path),
-            "utilities.csv": lambda path: export.write_csv(self.utilities(), path),
-            "model.h5": self.model.save,
+    def _files(self) -> Files:
+        files: Files = {
+            "report.csv": self.to_frame(),
+            "features.csv": self.importance,
+            "utilities.csv": self.utilities(),
+            MODEL_FILE: self.model.save,
         }
         for fold in [self.final, *self.tested]:
             stem = f"model-fold-{fold.number}" if fold.number else "model"
-            writers[f"{stem}.csv"] = fold.model.write_csv
-            writers[f"{stem}-inputs.csv"] = partial(export.write_csv, fold.model.inputs())
-        return write_files(folder, writers, overwrite)
+            files[f"{stem}.csv"] = fold.model.to_frame()
+            files[f"{stem}-inputs.csv"] = fold.model.inputs()
+        return files

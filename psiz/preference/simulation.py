@@ -6,7 +6,7 @@ import pandas as pd
 from psiz import checks
 from psiz.preference.data import Preferences
 
-PAIRS_PER_PERSON = 50
+PAIRS_PER_PARTICIPANT = 50
 
 
 def simulate(n_object: int = 120, n_pair: int = 1500, *, seed: int | None = 0) -> Preferences:
@@ -38,6 +38,8 @@ def simulate(n_object: int = 120, n_pair: int = 1500, *, seed: int | None = 0) -
     pairs = np.column_stack([first, (first + rng.integers(1, n_object, n_pair)) % n_object])
     is_reversed = np.diff(liking.to_numpy()[pairs])[:, 0] > rng.logistic(0, 0.5, n_pair)
     pairs[is_reversed] = pairs[is_reversed, ::-1]
-    data = Preferences.from_pairs(levels, pairs, person=np.arange(n_pair) // PAIRS_PER_PERSON)
+    data = Preferences.from_pairs(
+        levels, pairs, participant=np.arange(n_pair) // PAIRS_PER_PARTICIPANT
+    )
     data.notes.append("Simulated: players like rewards, a middling difficulty and forests.")
     return data

@@ -15,7 +15,7 @@ EVALUATIONS = ("kfold", "holdout", "none")
 SPLITS = {
     "object": "split by object: no test object was seen in training",
     "pair": "split by pair: test objects may have been seen in training",
-    "person": "split by person: test people are new, but their objects may have been seen",
+    "participant": "split by participant: test people are new, but their objects may be known",
 }
 
 Sides = tuple[Preferences, Preferences]
@@ -44,8 +44,7 @@ def made_folds(
     n_unit = unit.max() + 1
     needed = n_fold if evaluation == "kfold" else 2
     if n_unit < needed:
-        what = "people" if split == "person" else f"{split}s"
-        raise TooFewError(f"This evaluation needs {needed} {what}, but there are only {n_unit}.")
+        raise TooFewError(f"This evaluation needs {needed} {split}s, but there are only {n_unit}.")
     if evaluation == "kfold":
         tests = [test for _, test in utils.fold_indices(n_unit, n_fold, seed=seed)]
     else:
@@ -80,8 +79,8 @@ def given_folds(data: Preferences, folds: ArrayLike, split: str) -> tuple[list[S
 
     if never_shares([data.identity[side.objects] for side in fold] for fold in sides):
         return sides, "object"
-    if data.person is not None and never_shares([*map(_people, fold)] for fold in sides):
-        return sides, "person"
+    if data.participant is not None and never_shares([*map(_people, fold)] for fold in sides):
+        return sides, "participant"
     return sides, "pair"
 
 
@@ -95,7 +94,7 @@ def _sides(data: Preferences, masks: Iterator[np.ndarray], of_pairs: bool) -> It
 
 def _units(data: Preferences, split: str, test_share: float) -> np.ndarray:
     """What must stay together, for each listed pair or else for each object in use."""
-    if split == "person":
+    if split == "participant":
         return _people(data)
     if split == "pair":
         return np.arange(data.n_pair) if data.choice_set is None else data.choice_set
@@ -110,12 +109,12 @@ def _units(data: Preferences, split: str, test_share: float) -> np.ndarray:
 
 
 def _people(data: Preferences) -> np.ndarray:
-    if data.person is None:
-        raise ValueError("A split by person needs to know who judged what; give person.")
-    return data.person if data.listed is not None else data.person[data.objects]
+    if data.participant is None:
+        raise ValueError("A split by participant needs to know who judged what; give participant.")
+    return data.participant if data.listed is not None else data.participant[data.objects]
 
 
 def _with_listed_pairs(data: Preferences, seed: int | None) -> Preferences:
     if data.listed is not None:
         return data
-    return replace(data, listed=data.pairs(seed=seed), person=None)
+    return replace(data, listed=data.pairs(seed=seed), participant=None)

@@ -11,8 +11,9 @@ import pandas as pd
 import psiz
 from psiz import checks, preprocess
 from psiz.catalog import Catalog
-from psiz.report import wording
+from psiz.report import study_files, wording
 from psiz.report.fitter import Fitter
+from psiz.report.reported import Files, Overview, Reported
 from psiz.report.scores import Advice, held_out_scores, learning_curve, repeat_scores
 from psiz.storage import PathLike
 from psiz.trials import Observations
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Analysis:
+class Analysis(Reported):
     """What `analyze` found. It prints as a summary, and `save` writes the report and tables.
 
     Attributes
@@ -59,25 +60,23 @@ class Analysis:
     n_fold: int
     by_participant: bool
 
+    _digits = 6
+
     @property
     def methods(self) -> str:
         """A paragraph for a paper, with the version, seed and settings."""
         return wording.methods(self)
 
     def page(self) -> "Page":
-        """The report. Its `render` gives the HTML, and its `save` writes that one file."""
         from psiz.report.study_page import build_page
 
-        return build_page(self)[0]
+        return build_page(self)
 
-    def save(self, folder: PathLike, *, overwrite: bool = False) -> list[Path]:
-        """Write the model, tables, figures and report.html, and return their paths."""
-        from psiz.report.study_files import write_folder
+    def _overview(self) -> Overview:
+        return wording.overview(self)
 
-        return write_folder(self, Path(folder).expanduser(), overwrite)
-
-    def __repr__(self) -> str:
-        return wording.summary(self)
+    def _files(self) -> Files:
+        return study_files.files(self)
 
 
 def analyze(

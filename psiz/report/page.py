@@ -26,8 +26,8 @@ _CSS_PIXELS_PER_INCH = 110
 class Section:
     """A run of content. All text is shown as given, never read as HTML."""
 
-    def __init__(self, title: str) -> None:
-        self.title = title
+    def __init__(self, title: str, figures: dict[str, bytes]) -> None:
+        self.title, self._figures = title, figures
         self.blocks: list[dict[str, Any]] = []
 
     def paragraph(self, text: str) -> None:
@@ -76,14 +76,19 @@ class Section:
             n_row=len(frame),
         )
 
-    def figure(self, plot: "Figure | Axes", caption: str) -> None:
-        """Add a matplotlib figure as it looks now. The caption is also its alternative text."""
+    def figure(self, plot: "Figure | Axes", caption: str, name: str | None = None) -> None:
+        """Add a matplotlib figure as it looks now. The caption is also its alternative text.
+
+        With a `name`, its PNG is also kept in the page's `figures`.
+        """
         figure: Any = plot.figure
         image = io.BytesIO()
         with warnings.catch_warnings():
             # A label in a script that the font lacks still shows in the page's tables.
             warnings.filterwarnings("ignore", "Glyph .* missing from")
             figure.savefig(image, format="png", dpi=FIGURE_DPI, facecolor="white")
+        if name is not None:
+            self._figures[name] = image.getvalue()
         width = round(figure.get_figwidth() * _CSS_PIXELS_PER_INCH)
         self._add("figure", caption=caption, width=width, uri=_uri("image/png", image.getvalue()))
 
@@ -94,7 +99,7 @@ class Section:
 
     def details(self, summary: str) -> "Section":
         """Add a part that starts collapsed, and return it to be filled."""
-        inner = Section(summary)
+        inner = Section(summary, self._figures)
         self._add("details", section=inner)
         return inner
 
@@ -117,17 +122,18 @@ class Page:
         self.title = title
         self.subtitle = subtitle
         self.sections: list[Section] = []
+        self.figures: dict[str, bytes] = {}
 
     def section(self, title: str) -> Section:
         """Add a section, and return it to be filled."""
-        self.sections.append(Section(title))
+        self.sections.append(Section(title, self.figures))
         return self.sections[-1]
 
     def render(self) -> str:
         """Return the whole page as HTML."""
         return _template().render(page=self, version=psiz.__version__)
 
-    def save(self, path: PathLike, *, overwrite: bool = True) -> None:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the page atomically."""
         html = self.render()
         with atomic_path(path, overwrite=overwrite) as scratch:

@@ -1,44 +1,24 @@
-"""An analysis as a folder of files."""
+"""The model and tables that an analysis saves."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from psiz import export, storage
-from psiz.progress import track
-from psiz.report.study_page import build_page, has_attention, left_out
+from psiz.report.folder import MODEL_FILE
+from psiz.report.reported import Files
+from psiz.trials import Observations
 
 if TYPE_CHECKING:
     from psiz.report.analysis import Analysis
 
 MAX_MATRIX_STIMULI = 2_000  # 4 million cells, which a spreadsheet still opens
 N_NEIGHBOR = 10
-DIGITS = 6
 
 
-def write_folder(analysis: "Analysis", folder: Path, overwrite: bool) -> list[Path]:
-    """Nothing is written until all is drawn, and known not to replace anything unasked."""
-    page, figures = build_page(analysis)
-    writers: dict[str, Callable[[Path], object]] = {
-        "model.hdf5": partial(analysis.emb.save, overwrite=True)
-    }
-    for name, table in _tables(analysis).items():
-        writers[f"{name}.csv"] = partial(export.write_csv, table, index=False, digits=DIGITS)
-    for name, png in figures.items():
-        writers[f"figures/{name}.png"] = partial(_write_bytes, png)
-    writers["report.html"] = page.save
-    paths = [folder / name for name in writers]
-    if not overwrite and (taken := next((path for path in paths if path.exists()), None)):
-        raise FileExistsError(f"{taken} exists. Choose another folder, or pass overwrite=True.")
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
-    with track("Writing", len(paths)) as advance:
-        for path, write in zip(paths, writers.values(), strict=True):
-            write(path)
-            advance(1)
-    return paths
+def files(analysis: "Analysis") -> Files:
+    tables = _tables(analysis)
+    return {MODEL_FILE: analysis.emb.save, **{f"{name}.csv": tables[name] for name in tables}}
 
 
 def _tables(analysis: "Analysis") -> dict[str, pd.DataFrame]:
@@ -56,6 +36,20 @@ def _tables(analysis: "Analysis") -> dict[str, pd.DataFrame]:
     return tables | {name: table for name, table in optional.items() if len(table)}
 
 
-def _write_bytes(content: bytes, path: Path) -> None:
-    with storage.atomic_path(path) as scratch:
-        scratch.write_bytes(content)
+def left_out(parts: list[Observations]) -> pd.DataFrame:
+    """The rows of the files that are not fitted."""
+    frames = [obs.reading.left_out for obs in parts if obs.reading and len(obs.reading.left_out)]
+    if not frames:
+        return pd.DataFrame()
+    table = pd.concat(frames, ignore_index=True).dropna(axis="columns", how="all")
+    # A report is passed on, and a path may say more than its author meant to.
+    names = {file: Path(file).name for file in table.file.unique()}
+    return (
+        table.assign(file=table.file.map(names))
+        if len(set(names.values())) == len(names)
+        else table
+    )
+
+
+def has_attention(emb: Any) -> bool:
+    return hasattr(emb.model.kernel, "attention")

@@ -1,19 +1,16 @@
 """The report of a similarity study."""
 
-import base64
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
-from matplotlib.axes import Axes
 
 from psiz import visualize
 from psiz.preprocess.participants import HEADINGS, RULES
 from psiz.progress import track
 from psiz.report import wording
 from psiz.report.page import Page, Section
-from psiz.trials import Observations
+from psiz.report.study_files import has_attention, left_out
 from psiz.visualize.diagnostics import LOW, attention_size
 from psiz.visualize.maps import map_size
 from psiz.visualize.points import has_structure
@@ -28,8 +25,7 @@ _HEADINGS = HEADINGS | {"sensitivity": "sensitivity", "flagged": "flagged"}
 _IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
 
 
-def build_page(analysis: "Analysis") -> tuple[Page, dict[str, bytes]]:
-    """The page, and the PNG of each of its figures by name."""
+def build_page(analysis: "Analysis") -> Page:
     builder = _Builder(analysis)
     page = Page(analysis.title, analysis.credit)
     sections = {
@@ -48,22 +44,7 @@ def build_page(analysis: "Analysis") -> tuple[Page, dict[str, bytes]]:
             fill(page.section(title))
             advance(1)
     page.sections = [section for section in page.sections if section.blocks]
-    return page, builder.figures
-
-
-def left_out(parts: list[Observations]) -> pd.DataFrame:
-    """The rows of the files that are not fitted."""
-    frames = [obs.reading.left_out for obs in parts if obs.reading and len(obs.reading.left_out)]
-    if not frames:
-        return pd.DataFrame()
-    table = pd.concat(frames, ignore_index=True).dropna(axis="columns", how="all")
-    # A report is passed on, and a path may say more than its author meant to.
-    names = {file: Path(file).name for file in table.file.unique()}
-    return (
-        table.assign(file=table.file.map(names))
-        if len(set(names.values())) == len(names)
-        else table
-    )
+    return page
 
 
 class _Builder:
@@ -71,11 +52,6 @@ class _Builder:
         self.analysis, self.seed = analysis, analysis.settings["seed"]
         self.emb: Any = analysis.emb
         self.has_structure = has_structure(analysis.emb)
-        self.figures: dict[str, bytes] = {}
-
-    def draw(self, section: Section, name: str, ax: Axes, caption: str) -> None:
-        section.figure(ax, caption)
-        self.figures[name] = base64.b64decode(section.blocks[-1]["uri"].partition(",")[2])
 
     def summary(self, section: Section) -> None:
         analysis, emb = self.analysis, self.emb
@@ -104,7 +80,7 @@ class _Builder:
             ax = visualize.plot_map(
                 emb, ax=new_axes(map_size(emb)), component=number, seed=self.seed
             )
-            self.draw(section, f"map-{number + 1}" if number else "map", ax, caption)
+            section.figure(ax, caption, f"map-{number + 1}" if number else "map")
         if n_set > MAX_SETS_DRAWN:
             section.paragraph(f"These are the largest of {n_set:,} sets that no trial compares.")
         paths = [Path(file) for file in emb.catalog.filepath()[:20]]
@@ -112,7 +88,7 @@ class _Builder:
             p.suffix.lower() in _IMAGE_SUFFIXES and p.is_file() for p in paths
         ):
             ax = visualize.plot_map(emb, ax=new_axes((9, 7.2)), images=True, ellipses=False)
-            self.draw(section, "map-images", ax, "The same map, with the stimuli themselves.")
+            section.figure(ax, "The same map, with the stimuli themselves.", "map-images")
 
     def scores(self, section: Section) -> None:
         analysis = self.analysis
@@ -160,7 +136,7 @@ class _Builder:
         if len(curve := self.analysis.learning_curve):
             ax = visualize.plot_learning_curve(curve, ax=new_axes(LOW))
             caption = "Fits of a quarter, a half and all of the training trials, on one test set."
-            self.draw(section, "learning-curve", ax, caption)
+            section.figure(ax, caption, "learning-curve")
 
     def participants(self, section: Section) -> None:
         table = self.analysis.participants
@@ -169,9 +145,8 @@ class _Builder:
             return
         if table.agreement.count():
             caption = "Each person's correlation with a map that was fitted without them."
-            self.draw(
-                section, "participants", visualize.plot_participants(table, ax=new_axes()), caption
-            )
+            ax = visualize.plot_participants(table, ax=new_axes())
+            section.figure(ax, caption, "participants")
         else:
             section.paragraph(
                 "Agreement with the others was not checked. That takes three or more participants "
@@ -201,7 +176,7 @@ class _Builder:
             return
         emb = self.emb
         ax = visualize.plot_similarity(emb, ax=new_axes(heatmap_size(emb)), seed=self.seed)
-        self.draw(section, "similarity", ax, "Fitted similarities, with like stimuli side by side.")
+        section.figure(ax, "Fitted similarities, with like stimuli side by side.", "similarity")
         placed = np.flatnonzero(emb.component >= 0)
         nearest = emb.neighbors(placed[:MAX_STIMULI_LISTED], N_NEAREST)
         table = nearest.groupby("label", sort=False).neighbor.agg(", ".join)
@@ -218,15 +193,15 @@ class _Builder:
         caption = "How much of the map lies along each dimension."
         if emb.z_sd is not None:
             caption += " Reliability is the share of that spread which is not uncertainty."
-        self.draw(section, "dimensions", visualize.plot_dimensions(emb, ax=new_axes(LOW)), caption)
+        section.figure(visualize.plot_dimensions(emb, ax=new_axes(LOW)), caption, "dimensions")
         ax = visualize.plot_kernel(emb, ax=new_axes(LOW), seed=self.seed)
-        self.draw(section, "kernel", ax, "How similarity falls with distance.")
+        section.figure(ax, "How similarity falls with distance.", "kernel")
         for of in emb.attention().of.unique() if has_attention(emb) else []:
             ax = visualize.plot_attention(emb, ax=new_axes(attention_size(emb, of)), of=of)
             caption = f"The weight that each {of} gives to each dimension; 1 is average."
-            self.draw(section, f"{of}-attention", ax, caption)
+            section.figure(ax, caption, f"{of}-attention")
         ax = visualize.plot_restarts(emb, ax=new_axes(LOW))
-        self.draw(section, "restarts", ax, "The objective as the fit went on. It should level off.")
+        section.figure(ax, "The objective as the fit went on. It should level off.", "restarts")
 
     def data(self, section: Section) -> None:
         for obs in self.analysis.obs:
@@ -251,7 +226,3 @@ class _Builder:
         counts = rows.groupby("reason", sort=False).size().reset_index(name="rows")
         section.table(counts.rename(columns={"reason": "left out of the fit"}))
         section.details("Each row left out").table(rows, max_rows=200)
-
-
-def has_attention(emb: Any) -> bool:
-    return hasattr(emb.model.kernel, "attention")

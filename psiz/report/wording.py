@@ -7,6 +7,7 @@ import pandas as pd
 
 import psiz
 from psiz import checks
+from psiz.report.reported import Overview
 
 if TYPE_CHECKING:
     from psiz.report.analysis import Analysis
@@ -24,13 +25,12 @@ def kind_name(name: str) -> str:
     return " ".join([KINDS.get(kind, kind), *number])
 
 
-def summary(analysis: "Analysis") -> str:
-    lines = [analysis.title, *filter(None, [analysis.credit]), "", fitted(analysis), ""]
+def overview(analysis: "Analysis") -> Overview:
+    lines: Overview = [analysis.title, *filter(None, [analysis.credit]), "", fitted(analysis), ""]
     if analysis.scores.empty:
         lines.append("There are too few trials to hold any out.")
     else:
-        table = score_table(analysis).to_string(index=False, float_format="%.3f")
-        lines += [f"Held-out scores ({folds(analysis)}):", table]
+        lines += [f"Held-out scores ({folds(analysis)}):", score_table(analysis)]
     lines += [
         f"On {counted(row.n_trial, f'repeated {kind_name(row.kind)} trial')}, "
         f"{MEASURES[row.measure]} is {row.model:.3f} for the model and {row.people:.3f} for the "
@@ -39,7 +39,7 @@ def summary(analysis: "Analysis") -> str:
     ]
     answer, reason = analysis.more_trials
     lines += ["", f"Would more trials help? {answer.capitalize()}. {reason}", ""]
-    return "\n".join([*lines, people(analysis), *analysis.emb.record.notes()])  # type: ignore[union-attr]
+    return [*lines, people(analysis), *analysis.emb.record.notes()]  # type: ignore[union-attr]
 
 
 def score_table(analysis: "Analysis") -> pd.DataFrame:

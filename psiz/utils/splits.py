@@ -39,39 +39,43 @@ def split(
     obs: AnyObservations,
     test_fraction: float = 0.2,
     *,
-    by_agent: bool = False,
+    by_participant: bool = False,
     seed: int | None = 0,
 ) -> tuple[AnyObservations, AnyObservations]:
-    """Split into (train, test) at random; `by_agent` keeps each participant on one side."""
-    groups = obs.agent_id if by_agent else None
+    """Split into (train, test) at random; `by_participant` keeps each participant on one side."""
+    groups = obs.agent_id if by_participant else None
     train, test = holdout_indices(obs.n_trial, test_fraction, groups=groups, seed=seed)
     return obs.subset(train), obs.subset(test)
 
 
 def folds(
-    obs: AnyObservations, n_fold: int = 5, *, by_agent: bool = False, seed: int | None = 0
+    obs: AnyObservations, n_fold: int = 5, *, by_participant: bool = False, seed: int | None = 0
 ) -> list[tuple[AnyObservations, AnyObservations]]:
-    """(train, test) for each fold; `by_agent` keeps each participant on one side."""
-    groups = obs.agent_id if by_agent else None
+    """(train, test) for each fold; `by_participant` keeps each participant on one side."""
+    groups = obs.agent_id if by_participant else None
     sides = fold_indices(obs.n_trial, n_fold, groups=groups, seed=seed)
     return [(obs.subset(train), obs.subset(test)) for train, test in sides]
 
 
 def standard_split(
-    obs: AnyObservations, shuffle: bool = False, seed: int | None = None, *, by_agent: bool = False
+    obs: AnyObservations,
+    shuffle: bool = False,
+    seed: int | None = None,
+    *,
+    by_participant: bool = False,
 ) -> tuple[AnyObservations, AnyObservations, AnyObservations]:
     """Split 80/10/10 into (train, validation, test).
 
-    Each trial configuration is shared out evenly or, with `by_agent`, the participants are.
+    Each trial configuration is shared out evenly or, with `by_participant`, the participants are.
     Giving a `seed` implies `shuffle`.
     """
-    unit, n_unit, what = _units(obs.n_trial, obs.agent_id if by_agent else None)
+    unit, n_unit, what = _units(obs.n_trial, obs.agent_id if by_participant else None)
     if n_unit < 3:
         raise ValueError(f"A three-way split needs at least 3 {what}; got {n_unit}.")
     order = np.arange(n_unit)
     if shuffle or seed is not None:
         order = np.random.default_rng(seed).permutation(n_unit)
-    if not by_agent:
+    if not by_participant:
         order = order[np.argsort(obs.config_idx[order], kind="stable")]
     tenth = np.argsort(order)[unit] % 10
     return obs.subset((tenth == 0) | (tenth > 2)), obs.subset(tenth == 1), obs.subset(tenth == 2)

@@ -146,7 +146,7 @@ def test_the_fields_cover_the_functions():
     reading = names(job.load_step.fields, job.file_options)
     assert parameters(preference.read) ^ reading == {"layout", "id_column"}
     later = names(*(step.fields for step in job.later_steps))
-    elsewhere = {"features", "pairs", "person", "include", "exclude", "verbose"}
+    elsewhere = {"features", "pairs", "participant", "include", "exclude", "verbose"}
     assert parameters(preference.experiment) - later == elsewhere
     learners = parameters(preference.RankSVM) | parameters(preference.RankNet)
     for owner, wanted in [

@@ -48,7 +48,7 @@ def test_it_writes_ccobras_columns_and_a_report(psiz_evaluate, tmp_path):
 @pytest.mark.filterwarnings("default")
 def test_a_failed_model_sets_the_exit_code_but_loses_nothing(psiz_evaluate):
     code, _, err = psiz_evaluate("b.json -m models.py:Broken -m uniform --csv r.csv")
-    assert code == 1 and "'Broken' failed in predict for person 1, trial 0" in err
+    assert code == 1 and "'Broken' failed in predict for participant 1, trial 0" in err
     assert set(pd.read_csv("r.csv").model) == {"Tea", "Uniform"}
 
 

@@ -92,4 +92,4 @@ def test_plan_gives_the_librarys_numbers(run):
     needed = pd.read_csv("p/needed.csv")
     assert needed.n_trial[0] == expected.n_trial[0] and f"{needed.n_trial[0]:,}" in output
     assert needed.hours[0] == pytest.approx(needed.n_trial[0] / 600)
-    assert Path("p/plan.png").read_bytes().startswith(b"\x89PNG")
+    assert Path("p/figures/plan.png").read_bytes().startswith(b"\x89PNG")

@@ -26,14 +26,14 @@ def prefer(tmp_path, monkeypatch, capsys):
 
 def test_the_command_gives_the_librarys_numbers_and_its_model_scores_objects(prefer):
     code, output = prefer(
-        "objects.csv pairs.csv --out run --split person --set gamma=0.5 --exclude length "
+        "objects.csv pairs.csv --out run --split participant --set gamma=0.5 --exclude length "
         "--normalize minmax --normalize rewards=zscore --selection-learner linear "
         "--set selection.C=2 --seed 3"
     )
     expected = preference.experiment(
         preference.simulate(),
         learner=preference.RankSVM(gamma=0.5, seed=3),
-        split="person",
+        split="participant",
         exclude=["length"],
         normalize={"difficulty": "minmax", "brightness": "minmax"},
         select_features=True,
@@ -41,7 +41,7 @@ def test_the_command_gives_the_librarys_numbers_and_its_model_scores_objects(pre
         seed=3,
     )
     assert code == 0 and expected.summary() in output
-    assert prefer("objects.csv --model run/model.h5 --out scored")[0] == 0
+    assert prefer("objects.csv --model run/model.hdf5 --out scored")[0] == 0
     scored = pd.read_csv("scored/utilities.csv")
     np.testing.assert_allclose(scored["utility"], expected.utilities()["utility"])
 

@@ -101,7 +101,7 @@ def agree(write, tmp_path):
             sys.modules.update(modules)
         assert our_calls == calls.read_text().splitlines()
         assert ours.logs == logs
-        ours.to_csv(tmp_path / "ours.csv")
+        ours.write_csv(tmp_path / "ours.csv")
         pd.testing.assert_frame_equal(
             pd.read_csv(tmp_path / "ours.csv", keep_default_na=False),
             pd.read_csv(io.StringIO(frame.to_csv(index=False)), keep_default_na=False),

@@ -19,7 +19,7 @@ def test_the_known_numbers_of_ragni2016(ragni):
     assert 3929 <= correct["Most frequent"] <= 3967
     assert correct["AlwaysNVC"] == 2468
     assert correct["Uniform"] / 8896 == pytest.approx(1 / 9, abs=0.012)
-    assert results.summary().log_loss["Uniform"] == pytest.approx(np.log(9))
+    assert results.ranking().log_loss["Uniform"] == pytest.approx(np.log(9))
     assert evaluate(MostFrequent(), ragni, type="coverage").frame.score_response.sum() == 8896
 
 
@@ -47,7 +47,7 @@ def test_every_response_type(make_trials, kind, response):
     results = evaluate(
         [MostFrequent(), Uniform()], trials, pre_train=trials, corresponding_data=True
     )
-    score = results.summary().score
+    score = results.ranking().score
     assert score["Most frequent"] == 1
     assert score["Uniform"] == pytest.approx(1 if kind == "free" else 0.5, abs=0.1)
     assert len(evaluate([MostFrequent(), Uniform()], trials, type="prediction").models) == 2

@@ -74,7 +74,7 @@ def test_adapting_finds_each_persons_attention(study):
     models = [EmbeddingModel(), EmbeddingModel(adapts=False), MostFrequent()]
     results = evaluate(models, test, pre_train=training)
     for metric in ("response", "log_loss"):
-        assert results.summary(metric).index.tolist() == [model.name for model in models]
+        assert results.ranking(metric).index.tolist() == [model.name for model in models]
     favourite = [np.argmax(log["attention"]) for log in results.logs[models[0].name].values()]
     assert favourite[0] == favourite[2] != favourite[1] == favourite[3]
 
@@ -121,7 +121,7 @@ def test_it_needs_other_people(study):
 def test_adapting_wins_on_real_faces(data_dir):
     table = pd.read_csv(data_dir / "faces-cfd36/cfd36_triplets_individual.csv.gz")
     obs = RankObservations(table[["head", "winner", "loser"]], agent_id=table.worker_id)
-    training, test = psiz.utils.split(obs, 0.25, by_agent=True)
+    training, test = psiz.utils.split(obs, 0.25, by_participant=True)
     models = [EmbeddingModel(), EmbeddingModel(adapts=False), MostFrequent()]
     results = evaluate(models, test, pre_train=training)
     assert (results.compare().loc["Adapted embedding"].low > 0).tolist() == [True, True]

@@ -111,7 +111,7 @@ def test_asking_for_a_withheld_column_says_how_to_declare_it(make_trials):
     for model in (Indexes(), Requires()):
         with pytest.raises(EvaluationError, match=advice):
             evaluate(model, trials)
-        assert evaluate(model, trials, known_before_response=["said"]).summary().score.item() == 1
+        assert evaluate(model, trials, known_before_response=["said"]).ranking().score.item() == 1
     with pytest.warns(UserWarning, match=advice):
         evaluate(Gets(), trials)
 

@@ -46,7 +46,7 @@ def test_the_order_of_the_options_does_not_give_the_answer_away():
     shown = np.random.default_rng(0).random((600, 9)).argsort(axis=1)[:, :3]
     obs = trials.RankObservations(shown, agent_id=np.arange(600) % 3, rt_ms=np.arange(600))
     results = evaluate(First(), obs)
-    assert results.summary().score.item() == pytest.approx(0.5, abs=0.06)
+    assert results.ranking().score.item() == pytest.approx(0.5, abs=0.06)
     assert results.withheld == ["rt_ms"]
 
 

@@ -28,10 +28,10 @@ def leaning(make_trials):
 def test_intervals_and_tests_are_over_people(leaning):
     results = evaluate([Says("blue"), Says("red")], leaning)
     red = (leaning.response == "red").groupby(leaning.id).mean().to_numpy()
-    np.testing.assert_allclose(results.by_person()["red"], red)
-    assert results.summary().index.tolist() == ["red", "blue"]
+    np.testing.assert_allclose(results.by_participant()["red"], red)
+    assert results.ranking().index.tolist() == ["red", "blue"]
     oracle = scipy.stats.bootstrap([red], np.mean, method="percentile").confidence_interval
-    np.testing.assert_allclose(results.summary().loc["red"], [red.mean(), *oracle], atol=0.01)
+    np.testing.assert_allclose(results.ranking().loc["red"], [red.mean(), *oracle], atol=0.01)
     pair = results.compare().loc["red", "blue"]
     expected = 2 * np.array([red.mean(), *oracle]) - 1
     np.testing.assert_allclose(pair[["difference", "low", "high"]], expected, atol=0.02)
@@ -45,13 +45,13 @@ def test_twins_do_not_differ_and_one_person_gives_no_interval(leaning):
     pair = evaluate([Says("red"), Says("red")], leaning).compare().iloc[0]
     assert pair[["difference", "low", "high", "p"]].tolist() == [0, 0, 0, 1]
     alone = evaluate(Says("red"), leaning[leaning.id == 0])
-    assert alone.summary().low.isna().all() and alone.compare().empty
+    assert alone.ranking().low.isna().all() and alone.compare().empty
 
 
 def test_errors_rank_lowest_first(make_trials):
     trials = make_trials().assign(response_type="free", response=3)
-    summary = evaluate([Says("9"), Says("2")], trials, comparator="squareddiff").summary()
-    assert summary.score.tolist() == [1, 36]
+    ranking = evaluate([Says("9"), Says("2")], trials, comparator="squareddiff").ranking()
+    assert ranking.score.tolist() == [1, 36]
 
 
 def test_holm():
@@ -63,7 +63,7 @@ def test_files_keep_text_as_text(make_trials, tmp_path):
     hostile = "=<script>$\\frac$"
     trials = make_trials([hostile, "b"]).assign(task=hostile)
     results = evaluate([Says(hostile), Uniform(), MostFrequent()], trials)
-    results.to_csv(tmp_path / "r.csv")
+    results.write_csv(tmp_path / "r.csv")
     first = next(csv.DictReader((tmp_path / "r.csv").read_text().splitlines()))
     assert first["model"] == first["id"] == first["prediction"] == f"'{hostile}"
     results.save_logs(tmp_path / "logs.json")
@@ -74,7 +74,7 @@ def test_files_keep_text_as_text(make_trials, tmp_path):
     assert "<script" not in html and "http" not in html.replace("http-equiv", "").split("data:")[0]
     for part in ["Ranking", "Spread over people", "By task", "Person b", "Model logs"]:
         assert part in html
-    assert f"{results.summary().score['Uniform']:.3f}" in html
+    assert f"{results.ranking().score['Uniform']:.3f}" in html
 
 
 @pytest.mark.parametrize("name", ["Trials", "Model", "Person", "id", "task", "answer", "count"])
@@ -97,6 +97,6 @@ def test_missing_auxiliary_values_are_not_scored(make_trials, write, tmp_path):
     trials = make_trials().assign(rt=["NA"] * 13 + [""] + ["520"] * 22)
     rt = Target("rt", "predict_rt", comparator="absdiff")
     results = evaluate(Timed("red"), write("t.csv", trials), aux_evaluations=[rt])
-    assert results.by_person("rt")["red"].to_dict() == {2: 20, 10: 20}
+    assert results.by_participant("rt")["red"].to_dict() == {2: 20, 10: 20}
     results.save_report(tmp_path / "r.html")
     assert "Absolute Difference of rt" in (tmp_path / "r.html").read_text(encoding="utf-8")

@@ -52,7 +52,9 @@ def test_a_seed_fixes_each_person_whoever_else_takes_part(make_trials):
 
 
 def test_a_failure_names_person_and_trial_and_spares_the_others(make_trials):
-    with pytest.warns(UserWarning, match="in adapt for person 2, trial 5: RuntimeError: out of"):
+    with pytest.warns(
+        UserWarning, match="in adapt for participant 2, trial 5: RuntimeError: out of"
+    ):
         results = evaluate([Says("red"), Breaks("red"), Says("blue")], make_trials())
     assert results.models == ["Says", "Says'"] and len(results.frame) == 72
     assert "in adapt" in results.failures[0].traceback
@@ -96,11 +98,11 @@ def test_wrong_arguments(make_trials, options, message):
 def test_probabilities_are_scored_by_log_loss(make_trials):
     trials, chances = make_trials(), {"red": 0.2, "blue": 0.3, "None": 0.5}
     results = evaluate({"odds": Says(chances), "plain": Says(None)}, trials)
-    summary = results.summary()
-    assert summary.log_loss["odds"] == pytest.approx(-np.log(trials.response.map(chances)).mean())
-    assert np.isnan(summary.log_loss["plain"])
-    assert summary.score.tolist() == [(trials.response == "None").mean()] * 2
-    assert results.summary("log_loss").index.tolist() == ["odds"]
+    ranking = results.ranking()
+    assert ranking.log_loss["odds"] == pytest.approx(-np.log(trials.response.map(chances)).mean())
+    assert np.isnan(ranking.log_loss["plain"])
+    assert ranking.score.tolist() == [(trials.response == "None").mean()] * 2
+    assert results.ranking("log_loss").index.tolist() == ["odds"]
 
 
 @pytest.mark.parametrize(
@@ -115,8 +117,8 @@ def test_probabilities_are_scored_by_log_loss(make_trials):
 )
 def test_probabilities_for_each_response_type(make_trials, kind, choices, response, chances):
     trials = make_trials().assign(response_type=kind, choices=choices, response=response)
-    summary = evaluate(Says(chances), trials).summary()
-    assert summary[["score", "log_loss"]].values.tolist() == [[1, pytest.approx(-np.log(0.75))]]
+    ranking = evaluate(Says(chances), trials).ranking()
+    assert ranking[["score", "log_loss"]].values.tolist() == [[1, pytest.approx(-np.log(0.75))]]
 
 
 def test_the_callers_model_is_left_untrained(make_trials):
@@ -174,7 +176,7 @@ def test_a_dask_cluster_gives_the_serial_results(file_benchmark):
 
 def test_tensorflow_is_not_loaded(file_benchmark):
     code = (
-        "import sys, psiz; psiz.evaluation.evaluate_file(sys.argv[1]).summary();"
+        "import sys, psiz; psiz.evaluation.evaluate_file(sys.argv[1]).ranking();"
         "assert not {'tensorflow', 'keras', 'ccobra'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, file_benchmark], check=True)

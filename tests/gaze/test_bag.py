@@ -95,12 +95,12 @@ def test_bad_files_are_located(read, texts, message):
 
 def test_drawing_shades_each_word_by_its_weight(read):
     bag = read(LOOKS, BOXES.replace("cat", "$^$"))
-    ax = gaze.draw(bag, participant="ann", weighting="dwell", ax=new_axes())
+    ax = gaze.plot_text(bag, participant="ann", weighting="dwell", ax=new_axes())
     ax.figure.draw_without_rendering()
     assert list(ax.collections[0].get_array()) == [100, 0, 250] and len(ax.texts) == 3
-    assert list(gaze.draw(bag, ax=new_axes()).collections[0].get_array()) == [0.5, 0.5, 1]
+    assert list(gaze.plot_text(bag, ax=new_axes()).collections[0].get_array()) == [0.5, 0.5, 1]
     with pytest.raises(ValueError, match="participant must be one of 'ann', 'bob'"):
-        gaze.draw(bag, participant="cy")
+        gaze.plot_text(bag, participant="cy")
 
 
 def test_webqamgaze_counts_are_reproduced(data_dir):

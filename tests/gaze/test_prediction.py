@@ -10,7 +10,7 @@ from psiz import gaze, progress
 from psiz.gaze import learners
 from psiz.gaze.permutations import shuffled_labels
 
-QUICK = {"n_permutation": 19, "permutation_folds": 3}
+QUICK = {"n_permutation": 19, "permutation_n_fold": 3}
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def test_the_forest_finds_it_too(bag, kind, monkeypatch):
     monkeypatch.setattr(learners, "N_TREE", 25)
     bag = bag.subset(~bag.trials["knowledge"].isin(["2", "3"]))
     knows = bag.trials["knowledge"].astype(int) > 2
-    result = gaze.predict(bag, knows.astype(int), model="forest", kind=kind, **QUICK)
+    result = gaze.predict(bag, knows.astype(int), learner="forest", kind=kind, **QUICK)
     assert result.accuracy > 0.8 and result.p_value == 0.05
 
 

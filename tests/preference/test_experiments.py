@@ -68,8 +68,8 @@ def test_each_split_keeps_its_unit_on_one_side():
     data = preference.simulate()
     for train, test in folds_of(data, "object"):
         assert not set(train.listed.ravel()) & set(test.listed.ravel())
-    for train, test in folds_of(data, "person"):
-        assert not set(train.person) & set(test.person)
+    for train, test in folds_of(data, "participant"):
+        assert not set(train.participant) & set(test.participant)
     assert sum(test.n_pair for _, test in folds_of(data, "pair")) == data.n_pair
 
 
@@ -88,7 +88,7 @@ def test_an_object_that_recurs_in_several_rows_stays_on_one_side():
     features, row = rng.normal(size=(30, 3))[item], np.arange(600)
     for data in (
         Preferences.from_choices(features, row // 3, row % 3 == 0),
-        Preferences.from_ratings(features, rng.random(600), person=row // 20),
+        Preferences.from_ratings(features, rng.random(600), participant=row // 20),
     ):
         for train, test in folds_of(data, "object"):
             assert not set(item[train.objects]) & set(item[test.objects])
@@ -108,7 +108,7 @@ def test_given_folds_are_labelled_by_what_they_hold_out():
     for folds, unit in [
         (np.arange(120), "object"),
         (np.arange(1500), "pair"),
-        (data.person, "pers"),
+        (data.participant, "participant"),
     ]:
         result = experiment(data, folds=folds % 3 - 1, learner="linear")
         assert len(result.folds) == 2 and result.split.startswith(f"split by {unit}")
@@ -203,10 +203,10 @@ def test_a_listener_can_cancel_within_a_fold():
         experiment(preference.simulate(), select_features=True)
 
 
-def test_cars_by_person(data_dir):
+def test_cars_by_participant(data_dir):
     data = preference.read(data_dir / "cars" / "cars_us.csv")
-    assert (data.n_pair, data.n_person, list(data.left_out)) == (11_520, 384, ["weights"])
-    result = experiment(data, learner=RankSVM("linear"), split="person")
+    assert (data.n_pair, data.n_participant, list(data.left_out)) == (11_520, 384, ["weights"])
+    result = experiment(data, learner=RankSVM("linear"), split="participant")
     assert result.test_accuracy >= 0.77
     assert result.importance["feature"][0] == "price"
     assert result.model.inputs().set_index("input")["weight"]["price"] < 0

@@ -26,8 +26,8 @@ def result():
 )
 def test_a_saved_model_scores_new_objects_the_same(settings, tmp_path):
     model = preference.experiment(preference.simulate(40, 200), evaluation="none", **settings).model
-    model.save(tmp_path / "model.h5")
-    loaded = preference.load(tmp_path / "model.h5")
+    model.save(tmp_path / "model.hdf5")
+    loaded = preference.load(tmp_path / "model.hdf5")
     np.testing.assert_array_equal(loaded.predict(NEW[NEW.columns[::-1]]), model.predict(NEW))
     pd.testing.assert_frame_equal(loaded.to_frame(), model.to_frame())
     script = (
@@ -35,7 +35,7 @@ def test_a_saved_model_scores_new_objects_the_same(settings, tmp_path):
         "assert 'keras' not in sys.modules"
     )
     if "autoencoder" in settings:
-        subprocess.run([sys.executable, "-c", script, tmp_path / "model.h5"], check=True)
+        subprocess.run([sys.executable, "-c", script, tmp_path / "model.hdf5"], check=True)
 
 
 def test_a_model_needs_only_its_features_and_refuses_unknown_categories(result, tmp_path):
@@ -62,7 +62,7 @@ def test_a_model_of_an_array_scores_arrays(judge):
 
 
 def test_damaged_and_newer_files_are_refused(result, tmp_path):
-    result.model.save(path := tmp_path / "model.h5")
+    result.model.save(path := tmp_path / "model.hdf5")
     with h5py.File(path, "r+") as file:
         del file["learner/coef_"]
     with pytest.raises(ValueError, match="incomplete"):
@@ -95,9 +95,9 @@ def test_writing_keeps_text_as_text_and_replaces_nothing(tmp_path):
     objects, pairs = preference.simulate(30, 200).to_frames()
     objects = objects.rename(columns={"rewards": "=<script>$x^$"})
     result = preference.experiment(preference.read(objects, pairs), learner="linear")
-    assert all(path.stat().st_size for path in result.write(tmp_path))
+    assert all(path.stat().st_size for path in result.save(tmp_path))
     assert "<script>" not in (html := (tmp_path / "report.html").read_text())
     assert "&lt;script&gt;" in html and f"{result.test_accuracy:.3f}" in html
     assert "'=<script>" in (tmp_path / "features.csv").read_text()
-    with pytest.raises(FileExistsError, match=r"report\.html"):
-        result.write(tmp_path)
+    with pytest.raises(FileExistsError, match="not empty"):
+        result.save(tmp_path)

@@ -9,21 +9,21 @@ rows = st.lists(st.tuples(*[st.integers(0, n) for n in (5, 2, 3)]), min_size=2, 
 
 
 @given(rows, st.sampled_from([0, 0.5, 1, 2]), st.sampled_from([None, 1, 3]), st.booleans())
-def test_pairs_and_accuracy_match_a_double_loop(rows, margin, memory, has_person):
-    rating, person, utility = np.array(rows).T
-    person = person * has_person
-    place = [(person[:i] == person[i]).sum() for i in range(len(rows))]
+def test_pairs_and_accuracy_match_a_double_loop(rows, margin, memory, has_participant):
+    rating, participant, utility = np.array(rows).T
+    participant = participant * has_participant
+    place = [(participant[:i] == participant[i]).sum() for i in range(len(rows))]
     expected = [
         (i, j)
         for i in range(len(rows))
         for j in range(len(rows))
         if rating[i] - rating[j] > margin
-        and person[i] == person[j]
+        and participant[i] == participant[j]
         and abs(place[i] - place[j]) <= (memory or np.inf)
     ]
     assume(expected)
     data = Preferences.from_ratings(
-        utility[:, None], rating, margin=margin, memory=memory, person=person
+        utility[:, None], rating, margin=margin, memory=memory, participant=participant
     )
     assert sorted(map(tuple, data.pairs().tolist())) == expected
     right = [(utility[i] > utility[j]) + (utility[i] == utility[j]) / 2 for i, j in expected]

@@ -62,7 +62,7 @@ def test_memory_goes_by_whole_number_ids_and_missing_ratings_keep_their_place(re
     assert data.pairs().tolist() == [[1, 2]] and "line 3" in str(data)
 
 
-def test_ratings_are_compared_within_each_person(read):
+def test_ratings_are_compared_within_each_participant(read):
     data = read("rater,item,w,fun|p,x,1,1|p,y,2,2|q,x,1,9|q,y,2,8")
     assert data.pairs().tolist() == [[1, 0], [2, 3]] and list(data.features) == ["w"]
 
@@ -72,7 +72,7 @@ def test_choice_sets(read):
         "id,task,brand,price,age,chosen|1,1,A,5,30,yes|1,1,B,6,30,no|2,1,A,7,40,no|2,1,B,4,40,yes|"
         "2,2,A,7,40,no|2,2,B,8,40,no"
     )
-    assert data.pairs().tolist() == [[0, 1], [3, 2]] and data.n_person == 2
+    assert data.pairs().tolist() == [[0, 1], [3, 2]] and data.n_participant == 2
     assert list(data.left_out) == ["age"] and "1 choice sets with nothing chosen" in str(data)
     assert list(data.columns()["kind"]) == ["nominal", "number", "number"]
 
@@ -148,4 +148,4 @@ def test_tables_of_the_data_read_back():
     data = preference.simulate(20, 100)
     again = preference.read(*data.to_frames())
     pd.testing.assert_frame_equal(again.features, data.features)
-    assert again.pairs().tolist() == data.pairs().tolist() and again.n_person == 2
+    assert again.pairs().tolist() == data.pairs().tolist() and again.n_participant == 2

@@ -51,8 +51,8 @@ def test_pages_are_drawn_in_threads_without_pyplot():
     assert pyplot.get_fignums() == before
 
 
-def test_save_can_refuse_to_overwrite(tmp_path):
+def test_save_refuses_to_overwrite(tmp_path):
     Page("é first").save(tmp_path / "r.html")
     with pytest.raises(FileExistsError):
-        Page("second").save(tmp_path / "r.html", overwrite=False)
+        Page("second").save(tmp_path / "r.html")
     assert "é first" in (tmp_path / "r.html").read_text(encoding="utf-8")

@@ -13,20 +13,20 @@ OBS = oracle.rank(
 )
 
 
-@pytest.mark.parametrize("by_agent", [False, True])
-def test_splits_share_out_every_trial_once(by_agent):
-    three = utils.standard_split(OBS, seed=1, by_agent=by_agent)
-    two = utils.split(OBS, 0.25, by_agent=by_agent)
-    tests = [test for _, test in utils.folds(OBS, 4, by_agent=by_agent)]
+@pytest.mark.parametrize("by_participant", [False, True])
+def test_splits_share_out_every_trial_once(by_participant):
+    three = utils.standard_split(OBS, seed=1, by_participant=by_participant)
+    two = utils.split(OBS, 0.25, by_participant=by_participant)
+    tests = [test for _, test in utils.folds(OBS, 4, by_participant=by_participant)]
     for parts, sizes in [(three, [160, 20, 20]), (two, [150, 50]), (tests, [50] * 4)]:
         assert [part.n_trial for part in parts] == sizes
         assert sorted(np.concatenate([part.rt_ms for part in parts])) == list(range(200))
-        assert (sum(len(set(part.agent_id)) for part in parts) == 20) == by_agent
+        assert (sum(len(set(part.agent_id)) for part in parts) == 20) == by_participant
 
 
 def test_too_few_participants_to_split():
     with pytest.raises(ValueError, match="only 20 participants"):
-        utils.folds(OBS, 21, by_agent=True)
+        utils.folds(OBS, 21, by_participant=True)
 
 
 @given(st.integers(2, 7), st.integers(0, 2), st.integers(0, 100))

@@ -104,16 +104,6 @@ def _factorize_bytes(values: np.ndarray) -> tuple[np.ndarray, list[bytes]]:
     return codes, values[example].tolist()
 
 
-def decimal_mark(texts: np.ndarray) -> str | None:
-    """The decimal mark that these numbers prove, or None if each comma may group thousands."""
-    with_comma = [text for text in texts if "," in text and re.fullmatch(r"[-+\d.,eE]+", text)]
-    if not with_comma:
-        return "."
-    if any(not _GROUPED[","].fullmatch(text) for text in with_comma):
-        return ","
-    return "." if any("." in text or text.count(",") > 1 for text in texts) else None
-
-
 def to_numbers(texts: np.ndarray, decimal: str) -> np.ndarray:
     """Read numbers as people write them; NaN for anything else."""
     plain = texts

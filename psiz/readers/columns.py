@@ -1,5 +1,6 @@
 """`Table`: named columns of cells, read as text, numbers or truth values on demand."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -9,11 +10,14 @@ import numpy as np
 import pandas as pd
 
 from psiz import checks
-from psiz.readers import cells
+from psiz.readers import cells, decimals
 from psiz.readers import header as headers
 from psiz.readers.cells import as_text, key
 from psiz.readers.errors import AmbiguityError, ReadError
 from psiz.readers.grid import Grid
+
+_N_SAMPLE = 200
+_HAS_WORD = re.compile(r"[^\W\d_]{2}")
 
 
 @dataclass(eq=False, repr=False)
@@ -95,11 +99,14 @@ class Table:
         codes, texts = self.codes(column)
         return np.array([text.lower() in cells.MISSING for text in texts], bool)[codes]
 
-    def to_numbers(self, column: str) -> np.ndarray:
-        """(n_row,) floats, with NaN for whatever is not a finite number."""
+    def to_numbers(self, column: str, typical: float | None = None) -> np.ndarray:
+        """(n_row,) floats, with NaN for whatever is not a finite number.
+
+        The `typical` size of the values tells 1.200 from 1200 where nothing else does.
+        """
         values = self.data[column := self.require(column)]
         if values.dtype.kind not in "iuf":
-            values = self._parse_numbers(column)
+            values = self._parse_numbers(column, typical)
         return np.where(np.isfinite(values), values, np.nan)
 
     def numbers(self, column: str, *, missing: float | None = None) -> np.ndarray:
@@ -176,21 +183,59 @@ class Table:
             is_short[-1] = self.grid.ends_abruptly and self.n_field[-1] < self.n_field[:-1].min()
         return is_short
 
-    def _parse_numbers(self, column: str) -> np.ndarray:
+    def _parse_numbers(self, column: str, typical: float | None) -> np.ndarray:
         values = self.data[column]
-        is_varied = values.dtype.kind == "S" and len(np.unique(values[:20_000])) > 0.9 * min(
-            len(values), 20_000
-        )
-        # Otherwise each distinct text is read once. Python would take an underscore for a digit.
-        if is_varied and self.decimal != "," and b"_" not in values.tobytes():
-            with suppress(ValueError):
-                return np.where(values == b"", b"nan", values).astype(float)
-        codes, texts = self.codes(column)
-        decimal = self.decimal or cells.decimal_mark(texts)
-        if decimal is None and self.grid and self.grid.separator == ";":
-            decimal = ","
-        if decimal is None:
-            row = int(np.argmax(np.array(["," in text for text in texts])[codes]))
-            question = f"{self.error(row, column, 'may have a decimal comma or group thousands')}"
+        if values.dtype.kind == "S" and (numbers := self._parse_plain(column, typical)) is not None:
+            return numbers
+        codes, texts = self.codes(column)  # each distinct text is read once
+        is_exact = _is_fraction(values)
+        written = texts[np.unique(codes[~is_exact])] if is_exact.any() else texts
+        if (decimal := self._decimal_mark(column, written, typical)) is None:
+            is_doubtful = np.array([*map(decimals.is_doubtful, texts)])[codes] & ~is_exact
+            problem = "may have decimals, or a separator of thousands"
+            question = f"{self.error(int(np.argmax(is_doubtful)), column, problem)}"
             raise AmbiguityError(f"{question} Which is the decimal mark?", "decimal", [",", "."])
-        return cells.to_numbers(texts, decimal)[codes]
+        numbers = cells.to_numbers(texts, decimal)[codes]
+        numbers[is_exact] = values[is_exact].astype(float)
+        return numbers
+
+    def _parse_plain(self, column: str, typical: float | None) -> np.ndarray | None:
+        """Convert all cells at once, where most differ and the point is their decimal mark."""
+        values = self.data[column]
+        head = values[:20_000]
+        if self.decimal == "," or len(np.unique(head)) <= 0.9 * len(head):
+            return None
+        if b"_" in (content := values.tobytes()):  # Python would take it for a digit
+            return None
+        if b"." in content:
+            has_point = np.strings.find(values, b".") >= 0
+            rows = [np.flatnonzero(mask)[:_N_SAMPLE] for mask in (has_point, ~has_point)]
+            sample = [*map(as_text, values[np.concatenate(rows)])]
+            if self._decimal_mark(column, sample, typical) != ".":
+                return None
+        with suppress(ValueError):
+            return np.where(values == b"", b"nan", values).astype(float)
+        return None
+
+    def _decimal_mark(self, column: str, texts: Iterable[str], typical: float | None) -> str | None:
+        def of_file(mark: str) -> str | None:
+            proven: set[str] = set()
+            for other in [name for name in self.columns[:_N_SAMPLE] if name != column]:
+                head = self.data[other][:_N_SAMPLE]
+                found = [*map(as_text, head[~_is_fraction(head)])]
+                if not any(map(_HAS_WORD.search, set(found) - {"NA", "NaN"})):
+                    proven |= decimals.proven_marks(found)
+            if proven:
+                return proven.pop() if len(proven) == 1 else None
+            # Spreadsheets that use the decimal comma separate their cells by one of these.
+            may_be_european = self.grid is not None and self.grid.separator in (";", "\t")
+            return "." if mark == "." and not may_be_european else None
+
+        return self.decimal or decimals.decimal_mark(texts, of_file, typical)
+
+
+def _is_fraction(values: np.ndarray) -> np.ndarray:
+    """Which cells of a workbook, DataFrame or JSON file are stored as numbers with decimals."""
+    if values.dtype != object or pd.api.types.infer_dtype(values) == "string":
+        return np.full(len(values), values.dtype.kind == "f")
+    return np.array([isinstance(x, float | np.floating) and not x.is_integer() for x in values])

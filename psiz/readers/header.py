@@ -92,5 +92,7 @@ def _is_title(row: list[str], below: list[str]) -> bool:
         return False
     if len(cells) > 1 and all(map(is_number, cells[1:])) and len(cells) >= n_below - 2 > -1:
         return n_below > len(cells) + 1 or not any(map(is_number, below[1:]))
-    lacks_row_name = len(cells) == n_below - 1 > 2 and any(map(is_number, below[1:]))
-    return not lacks_row_name
+    # A header may leave the row names, or remarks in the last column, without a name.
+    n_unnamed = n_below - len(cells) - (row[0] == "")
+    is_long = len(cells) > 4 or (len(cells) > 2 and any(map(is_number, below[1:])))
+    return not (is_long and n_unnamed <= 1 and len(cells) < n_below)

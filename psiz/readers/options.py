@@ -71,7 +71,7 @@ class Options:
             ends = checks.numbers("scale", self.scale)
             if ends.shape not in [(2,), (3,)] or ends[0] >= ends[1]:
                 raise ValueError(f"scale must be (low, high) or (low, high, step); got {ends}.")
-        self.roles = _roles(self.columns)
+        self.roles = _roles(self.columns, is_wide=self.agents_in in ("rows", "columns"))
         self.dropped_values = _lists("drop", self.drop)
 
     @property
@@ -94,12 +94,12 @@ class Options:
         }
 
 
-def _roles(columns: Mapping[str, Any] | None) -> dict[str, list[str]]:
+def _roles(columns: Mapping[str, Any] | None, *, is_wide: bool) -> dict[str, list[str]]:
     roles = {}
     for name, given in _lists("columns", columns).items():
         role = _ROLE_SYNONYMS.get(name, name)
         checks.option("Each role in columns", role, ROLES)
-        if len(given) > 1 and role not in LIST_ROLES:
+        if len(given) > 1 and role not in LIST_ROLES and not (is_wide and role == "pile"):
             raise ValueError(f"columns[{name!r}] must be one column; got {checks.listing(given)}.")
         if len(set(given)) < len(given):
             raise ValueError(f"columns[{name!r}] names a column twice: {checks.listing(given)}.")

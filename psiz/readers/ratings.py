@@ -48,12 +48,6 @@ def _direction(sheet: Sheet, column: str) -> str:
         direction = "dissimilar"
     elif re.search("similar|^sim$", name):
         direction = "similar"
-    elif name == "rating":  # as in the sheets that psiz writes
-        direction = "similar"
-        sheet.notes.append(
-            f"A higher {column!r} is taken to mean more alike; if not, pass "
-            "higher_means='dissimilar'."
-        )
     else:
         raise AmbiguityError(
             f"{sheet.table.name} holds ratings. Does a higher one mean more similar, or more "

@@ -14,6 +14,7 @@ from psiz.readers.labels import LabelList
 from psiz.readers.options import Options
 from psiz.readers.sheet import Sheet
 from psiz.readers.table import Source, Table, from_grid, from_json, read_table
+from psiz.readers.wide_sorts import wide_sort_sheet
 
 
 def open_sheet(source: Source, options: Options, labels: LabelList | None) -> Sheet:
@@ -49,13 +50,13 @@ def open_sheet(source: Source, options: Options, labels: LabelList | None) -> Sh
     if named and all(map(str.isdecimal, named)) and not all(map(table.find, named)):
         table = reread(False)
     if options.agents_in in ("rows", "columns"):
-        return wide.wide_sort_sheet(table, options)
+        return wide_sort_sheet(table, options)
     if found := layouts.recognise(table, options):
         return Sheet(table, *found, options)
     if named:
         raise ReadError(layouts.describe_unknown(table, options))
     if kind == "sort" and len(table.columns) > 1:
-        return wide.wide_sort_sheet(table, options)
+        return wide_sort_sheet(table, options)
     if kind == "rate" and len(table) == len(table.columns):
         return wide.matrix_sheet(table, options, labels)
     if table.has_header and _header_is_a_trial(table):

@@ -17,6 +17,7 @@ from psiz.readers.table import TOO_LONG, TOO_SHORT, Table
 
 _PRACTICE = re.compile(r"(practi[cs]e|training|warmup|tutorial|demo|example)(trial|block)?s?\d*")
 _CHECK = re.compile(r"(check|catch|attentioncheck)(trial)?s?\d*")
+_TYPICAL_S = 3
 _LONGEST_MEDIAN_S = 100  # nobody answers in 100 ms, or needs 100 s, on a typical trial
 
 
@@ -88,6 +89,14 @@ class Sheet:
         """The rows that remain. Unless impossible rows are to be skipped, the first is an error."""
         if column := self.column("weight"):
             self._weight = self.table.to_numbers(column)
+            is_large = self.is_live & (self._weight > 1)
+            if "weight" not in self.options.roles and is_large.any():
+                problem = (
+                    "is above 1, so it may be a measurement and not the trial's weight in the fit. "
+                    f"Pass columns={{'weight': {column!r}}} to use it, or "
+                    "columns={'weight': None} to ignore it"
+                )
+                raise self.table.error(int(np.argmax(is_large)), column, problem)
             self.reject(~(self._weight >= 0), column, "is not a weight of 0 or more")
         if self._faults and self.options.errors == "raise":
             rows, column, problem = min(self._faults, key=lambda fault: fault[0][0])
@@ -194,10 +203,12 @@ class Sheet:
         role = next((role for role in ["rt_ms", "rt_s", "rt"] if role in self.roles), None)
         if role is None:
             return None
-        times = self.table.to_numbers(self.roles[role][0])[rows]
+        slowness = 50 if self.layout.kind == "sort" else 1
+        typical = slowness * _TYPICAL_S * (1 if role == "rt_s" else 1000)
+        times = self.table.to_numbers(self.roles[role][0], typical)[rows]
         is_known = times >= 0
         if role == "rt" and is_known.any():
-            longest = _LONGEST_MEDIAN_S * (50 if self.layout.kind == "sort" else 1)
+            longest = slowness * _LONGEST_MEDIAN_S
             unit = "rt_s" if np.median(times[is_known]) < longest else "rt_ms"
             self.roles[unit], role = self.roles.pop(role), unit
         return np.where(is_known, times * (1000 if role == "rt_s" else 1), -1)

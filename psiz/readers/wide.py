@@ -1,4 +1,4 @@
-"""Tables with one judgment in each cell, melted into sheets: rating matrices and wide sorts."""
+"""Tables with one judgment in each cell, melted into sheets: above all rating matrices."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -51,7 +51,7 @@ def matrix_sheet(table: Table, options: Options, labels: LabelList | None) -> Sh
     if row_names[0] not in column_names:  # an upper triangle without its empty first column
         names = pd.Index(pd.unique(np.concatenate([row_names, column_names])), object)
     first, second = names.get_indexer(row_names)[:, None], names.get_indexer(column_names)
-    body = _body(table, columns)
+    body = body_of(table, columns)
     flat = replace(table, data={"cell": body.ravel()}, lines=table.lines.repeat(len(columns)))
     values, is_given = np.full((len(names),) * 2, np.nan), np.zeros((len(names),) * 2, bool)
     values[first, second] = numbers = flat.to_numbers("cell").reshape(body.shape)
@@ -64,45 +64,17 @@ def matrix_sheet(table: Table, options: Options, labels: LabelList | None) -> Sh
     roles = {"stimuli": ["row", "column"], "rating": ["cell"]}
     if body.dtype.kind in "OS":
         body[~is_filled] = ""
-    long = _melt(table, body[is_wanted], (rows, row_names), (places, column_names), options)
+    long = melt(table, body[is_wanted], (rows, row_names), (places, column_names), options)
     return Sheet(long, layout, roles, options, np.array(columns, object)[places])
 
 
-def wide_sort_sheet(table: Table, options: Options) -> Sheet:
-    if options.agents_in not in ("rows", "columns"):
-        raise AmbiguityError(
-            f"{table.name} is a wide table of sorts. Is each participant a row or a column?",
-            "agents_in",
-            ["rows", "columns"],
-        )
-    check_row_lengths(table)
-    naming = options.roles.get("agent" if options.agents_in == "rows" else "stimulus")
-    first, *columns = table.columns[table.columns.index(table.require(*naming)) if naming else 0 :]
-    if not columns:
-        raise ReadError(f"{table.name} has no columns of piles after {first!r}.")
-    _require_distinct(table, first)
-    if twins := [column for column in columns if column.endswith(" (again)")]:
-        table.require(twins[0].removesuffix(" (again)"))
-    rows, places = np.indices((len(table), len(columns))).reshape(2, -1)
-    if cells.key(table.text(first)[-1]) == "total" and _last_row_is_alone(table, columns):
-        raise table.error(len(table) - 1, first, "looks like a row of totals; delete it")
-    long = _melt(
-        table, _body(table, columns).ravel(), (rows, table.text(first)), (places, columns), options
-    )
-    agent, card = ("row", "column") if options.agents_in == "rows" else ("column", "row")
-    roles = {"agent": [agent], "stimulus": [card], "pile": ["cell"]}
-    return Sheet(
-        long, Layout("sort-wide", "sort"), roles, options, np.array(columns, object)[places]
-    )
-
-
-def _body(table: Table, columns: list[str]) -> np.ndarray:
+def body_of(table: Table, columns: list[str]) -> np.ndarray:
     arrays = [table.data[column] for column in columns]
     is_alike = len({array.dtype.kind for array in arrays}) == 1
     return np.column_stack(arrays if is_alike else [array.astype(object) for array in arrays])
 
 
-def _melt(table: Table, values: np.ndarray, rows: _Axis, columns: _Axis, options: Options) -> Table:
+def melt(table: Table, values: np.ndarray, rows: _Axis, columns: _Axis, options: Options) -> Table:
     """One row for each cell, with the columns "cell", "row" and "column"."""
     lines = table.lines[rows[0]]
     long = replace(table, data={"cell": values}, lines=lines, n_field=None, surplus=None)
@@ -113,13 +85,7 @@ def _melt(table: Table, values: np.ndarray, rows: _Axis, columns: _Axis, options
     return long
 
 
-def _last_row_is_alone(table: Table, columns: list[str]) -> bool:
-    """Whether the last row mostly has a pile to itself, as a sum would."""
-    is_alone = [(codes == codes[-1]).sum() == 1 for codes, _ in map(table.codes, columns)]
-    return bool(np.mean(is_alone) > 0.5)
-
-
-def _require_distinct(table: Table, column: str) -> None:
+def require_distinct(table: Table, column: str) -> None:
     names = table.text(column, allow_blank=False)
     table.check(column, ~pd.Index(names).duplicated(), "names an earlier row too")
 
@@ -131,7 +97,7 @@ def _matrix_axes(
     columns = table.columns
     if is_labelled_matrix(table):
         check_row_lengths(table)
-        _require_distinct(table, columns[0])
+        require_distinct(table, columns[0])
         rows = table.text(columns[0])
         spelling = {row.casefold(): row for row in rows} | {row: row for row in rows}
         names = [spelling.get(name) or spelling.get(name.casefold(), name) for name in columns[1:]]

@@ -89,11 +89,10 @@ def test_faulty_matrices(tmp_path, text, message):
 
 def test_the_direction_of_a_scale(tmp_path):
     text = "participant,trial,stimulus_1,stimulus_2,{}\np,1,a,b,0\np,2,b,a,3\n"
-    for name, direction in [("rating", "similar"), ("Dissimilarity", "dissimilar")]:
+    for name, direction in [("similarity", "similar"), ("Dissimilarity", "dissimilar")]:
         obs = read_text(tmp_path, text.format(name))
         assert (obs.higher_means, obs.reading.options["higher_means"]) == (direction, direction)
-        assert ("higher_means" in obs.reading.summary()) == (name == "rating")
-    for ambiguous in [text.format("response"), FULL]:
+    for ambiguous in [text.format("response"), text.format("rating"), FULL]:
         with pytest.raises(AmbiguityError, match="higher_means='similar' or"):
             read_text(tmp_path, ambiguous)
 
@@ -152,3 +151,59 @@ def test_wide_sorts_either_way_round(tmp_path):
         assert caught.value.option == asked
     with pytest.raises(ReadError, match=r"line 6.*row of totals"):
         read_text(tmp_path, frame.to_csv() + "Total,6,24,5\n", agents_in="columns")
+
+
+SORTS = pd.DataFrame(
+    {"p": list("112233"), "q": list("121212"), "r": list("111222"), "s": ["tall", "flat"] * 3},
+    list("abcdef"),
+)
+REMARKS = {
+    "one remark": ["", "hard to see", "", "", "", ""],
+    "all alike": ["checked"] * 6,
+    "all different": [f"photo {n}" for n in range(6)],
+}
+
+
+@pytest.mark.parametrize("agents_in", ["columns", "rows"])
+@pytest.mark.parametrize("cells", REMARKS)
+def test_remarks_are_neither_a_participant_nor_a_card(tmp_path, agents_in, cells):
+    def read(**more):
+        noted = frame.assign(**{name: REMARKS[cells][: len(frame)]})
+        return read_text(tmp_path, noted.to_csv(), agents_in=agents_in, **more)
+
+    frame = SORTS if agents_in == "columns" else SORTS.T
+    expected = judgments(read_text(tmp_path, frame.to_csv(), agents_in=agents_in))
+    assert len(expected) == 4
+    for name in ["Remarks", "notes", ""]:
+        assert judgments(obs := read()) == expected
+        assert f"not read: '{name or 'unnamed'}" in obs.reading.summary()
+    name = "Sonstiges"
+    with pytest.raises(ReadError, match=r"column 'Sonstiges'.* does not look like piles"):
+        read()
+    assert judgments(read(columns={"pile": list(frame.columns)})) == expected
+    assert judgments(read(drop={name: "pilot"})) == expected
+
+
+def test_a_card_may_be_called_notes_or_be_alone_in_every_sort(tmp_path):
+    frame = SORTS.T[:3].rename(columns={"a": "Notes"}).assign(g=list("433"))
+    obs = read_text(tmp_path, frame.to_csv(), agents_in="rows")
+    assert sorted(obs.stimulus_labels) == ["Notes", *"bcdefg"]
+
+
+def test_what_describes_participants_is_no_card(tmp_path):
+    obs = read_text(tmp_path, SORTS.T.assign(Age=[23, 31, 23, 50]).to_csv(), agents_in="rows")
+    assert list(obs.stimulus_labels) == list("abcdef")
+    with pytest.raises(ReadError, match="column 'condition'"):
+        read_text(tmp_path, SORTS.T.assign(condition=[1, 2, 1, 2]).to_csv(), agents_in="rows")
+    with pytest.raises(ReadError, match=r"line 8.*row of remarks"):
+        read_text(tmp_path, SORTS.to_csv() + "Comments,easy,slow,,bored\n", agents_in="columns")
+
+
+def test_a_weight_above_one_may_be_a_measurement(tmp_path):
+    text = "word1,word2,similarity,weight\na,b,2,1\nb,c,5,{}\n"
+    assert list(read_text(tmp_path, text.format(0.5)).weight) == [1, 0.5]
+    with pytest.raises(ReadError, match=r"line 3, column 'weight': '72' is above 1"):
+        read_text(tmp_path, text.format(72))
+    for column, weights in [("weight", [1, 72]), (None, [1, 1])]:
+        obs = read_text(tmp_path, text.format(72), columns={"weight": column})
+        assert list(obs.weight) == weights

@@ -13,8 +13,9 @@ from psiz.evaluation.design import Design, require_known
 from psiz.evaluation.protocol import Failure, Sitting
 from psiz.evaluation.records import Trial
 from psiz.evaluation.scoring import Outcome, Target
-from psiz.report.reported import Files, Overview, Reported
+from psiz.report.reported import Files, Reported
 from psiz.storage import PathLike, atomic_path
+from psiz.utils.display import Overview
 
 if TYPE_CHECKING:
     from psiz.report.page import Page

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from psiz.gaze.bag import Bag
-from psiz.report.reported import Files, Overview, Reported
+from psiz.report.reported import Files, Reported
+from psiz.utils.display import Overview
 
 if TYPE_CHECKING:
     from psiz.report.page import Page

@@ -14,8 +14,9 @@ from psiz.preference.model import Model
 from psiz.preference.pipeline import Pipeline
 from psiz.preference.splits import SPLITS
 from psiz.report.folder import MODEL_FILE
-from psiz.report.reported import Files, Overview, Reported
+from psiz.report.reported import Files, Reported
 from psiz.storage import PathLike
+from psiz.utils.display import Overview
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

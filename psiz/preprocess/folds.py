@@ -12,7 +12,7 @@ import pandas as pd
 from psiz import checks
 from psiz.parallel import run_jobs
 from psiz.trials import Observations, RateObservations
-from psiz.trials.parts import as_parts, judged, people_of, person_index
+from psiz.trials.parts import as_parts, judged, people_of, person_index, with_named_groups
 
 Fit = Callable[[list[Observations]], Any]
 
@@ -42,6 +42,11 @@ class HeldOutFits:
     fits: dict[int, Any]
     by_participant: bool
 
+    @property
+    def numbers(self) -> list[int]:
+        """The folds that hold out any trial."""
+        return np.setdiff1d(np.concatenate(self.fold_of), [-1]).tolist()
+
     def training(self, fold: int) -> list[Observations]:
         """The trials that one fold's fit learns from."""
         sides = zip(self.parts, self.fold_of, strict=True)
@@ -49,7 +54,7 @@ class HeldOutFits:
 
     def held_out(self, part: int) -> Iterator[tuple[int, np.ndarray]]:
         """Each fold that can score some rows of a part, with those rows."""
-        for fold in self.fits:
+        for fold in self.numbers:
             is_test = self.fold_of[part] == fold
             if is_test.any() and informative([self.parts[part].subset(~is_test)]):
                 yield fold, np.flatnonzero(is_test)
@@ -57,6 +62,22 @@ class HeldOutFits:
     def __repr__(self) -> str:
         unit = "participants" if self.by_participant else "trials"
         return f"HeldOutFits({len(self.fits)} folds of {unit})"
+
+
+def make_folds(obs: Any, *, n_fold: int | None = None, seed: int | None = 0) -> HeldOutFits:
+    """Share out the trials as `fit_folds` does, and fit nothing."""
+    parts = _with_fixed_meaning([judged(part) for part in as_parts(obs)])
+    n_trial = sum(map(len, parts))
+    n_fold = (3 if n_trial > MANY_TRIALS else 5) if n_fold is None else n_fold
+    checks.count("n_fold", n_fold, 2)
+    rng = np.random.default_rng(seed)
+    fold_of = _folds_of_people(parts, n_fold, rng)
+    return HeldOutFits(
+        parts,
+        fold_of or [rng.permutation(len(part)) % n_fold for part in parts],
+        {},
+        by_participant=fold_of is not None,
+    )
 
 
 def fit_folds(
@@ -72,19 +93,8 @@ def fit_folds(
             "fit must be a function that fits trials, such as psiz.fit: a finished fit has seen "
             f"everyone's trials, and would flatter them. Got {type(fit).__name__}."
         )
-    parts = _with_fixed_meaning([judged(part) for part in as_parts(obs)])
-    n_trial = sum(map(len, parts))
-    n_fold = (3 if n_trial > MANY_TRIALS else 5) if n_fold is None else n_fold
-    checks.count("n_fold", n_fold, 2)
-    rng = np.random.default_rng(seed)
-    fold_of = _folds_of_people(parts, n_fold, rng)
-    folds = HeldOutFits(
-        parts,
-        fold_of or [rng.permutation(len(part)) % n_fold for part in parts],
-        {},
-        by_participant=fold_of is not None,
-    )
-    numbers = [fold for fold in range(n_fold) if any(fold in each for each in folds.fold_of)]
+    folds = make_folds(obs, n_fold=n_fold, seed=seed)
+    numbers = folds.numbers
     job = partial(_fit_fold, fit, folds)
     fits = run_jobs(job, numbers, description="Held-out fits", n_jobs=n_jobs)
     folds.fits.update({n: emb for n, emb in zip(numbers, fits, strict=True) if emb is not None})
@@ -115,16 +125,12 @@ def _fit_fold(fit: Fit, folds: HeldOutFits, fold: int) -> Any:
 
 def _with_fixed_meaning(parts: list[Observations]) -> list[Observations]:
     """Spell out what a subset would otherwise infer anew: the groups and the rating scale."""
-    groups = np.unique(np.concatenate([obs.group_id for obs in parts]))
-    has_group_labels = any(obs.group_labels is not None for obs in parts)
     fixed = []
-    for obs in parts:
-        changes: dict[str, Any] = {}
-        if len(groups) > 1 and not has_group_labels:
-            changes |= {"group_id": groups.searchsorted(obs.group_id), "group_labels": groups}
+    for obs in with_named_groups(parts):
         if isinstance(obs, RateObservations) and (scale := obs.rating_scale).high > scale.low:
-            changes["scale"] = (scale.low, scale.high, 0 if scale.is_continuous else scale.step)
-        fixed.append(obs.replace(**changes) if changes else obs)
+            step = 0 if scale.is_continuous else scale.step
+            obs = obs.replace(scale=(scale.low, scale.high, step))
+        fixed.append(obs)
     return fixed
 
 

@@ -13,11 +13,12 @@ from psiz import checks, preprocess
 from psiz.catalog import Catalog
 from psiz.report import study_files, wording
 from psiz.report.fitter import Fitter
-from psiz.report.reported import Files, Overview, Reported
+from psiz.report.reported import Files, Reported
 from psiz.report.scores import Advice, held_out_scores, learning_curve, repeat_scores
 from psiz.storage import PathLike
 from psiz.trials import Observations
 from psiz.trials.parts import as_parts, people_of
+from psiz.utils.display import Overview
 
 if TYPE_CHECKING:
     from psiz.fitting.proxy import Proxy

@@ -1,8 +1,7 @@
-"""What every result does: it prints, shows in a notebook, and saves itself with a report."""
+"""How every result saves itself: as a folder with a report."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
-from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -12,30 +11,22 @@ from psiz import export
 from psiz.progress import track
 from psiz.report.folder import REPORT_FILE, output_folder
 from psiz.storage import PathLike
+from psiz.utils.display import Displayed
 
 if TYPE_CHECKING:
     from psiz.report.page import Page
 
-Overview = list[str | pd.DataFrame]  # lines of text, and tables whose index is not shown
 Files = dict[str, pd.DataFrame | bytes | Callable[[Path], object]]
 
 
-class Reported(ABC):
+class Reported(Displayed):
     """The base of the results of `analyze`, `plan`, `evaluate`, `experiment` and `predict`."""
 
-    _decimals: ClassVar[int] = 3  # shown
-    _digits: ClassVar[int | None] = None  # saved
+    _digits: ClassVar[int | None] = None  # significant ones, in saved tables
 
     @abstractmethod
     def page(self) -> "Page":
         """The report. Its ``render()`` gives the HTML."""
-
-    def summary(self) -> str:
-        """The outcome in a few lines."""
-        return "\n".join(
-            part if isinstance(part, str) else part.to_string(**self._table_style)
-            for part in self._overview()
-        )
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> list[Path]:
         """Write report.html, its figures, the tables and any model, and return their paths.
@@ -61,29 +52,9 @@ class Reported(ABC):
         page.title = title or page.title
         page.save(path, overwrite=overwrite)
 
-    def __repr__(self) -> str:
-        return self.summary()
-
-    def _repr_html_(self) -> str:
-        parts = [
-            f"<p>{escape(part)}</p>" if isinstance(part, str) else part.to_html(**self._table_style)
-            for part in self._overview()
-            if len(part)
-        ]
-        # The classes stop a notebook from typesetting labels that hold dollar signs.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
-
-    @abstractmethod
-    def _overview(self) -> Overview:
-        """What `summary` says."""
-
     @abstractmethod
     def _files(self) -> Files:
         """What `save` writes beside the report: tables, bytes, or functions of a path."""
-
-    @property
-    def _table_style(self) -> dict[str, Any]:
-        return {"index": False, "na_rep": "", "float_format": f"{{:.{self._decimals}f}}".format}
 
     def _write(self, content: Any, path: Path) -> None:
         path.parent.mkdir(exist_ok=True)

@@ -7,7 +7,7 @@ import pandas as pd
 
 import psiz
 from psiz import checks
-from psiz.report.reported import Overview
+from psiz.utils.display import Overview
 
 if TYPE_CHECKING:
     from psiz.report.analysis import Analysis

@@ -163,9 +163,14 @@ class Catalog:
             labels=arrays.get("labels"),
         )
 
-    def save(self, filepath: storage.PathLike) -> None:
-        """Write an HDF5 file that `load_catalog` reads."""
-        storage.save_arrays(filepath, "catalog", FORMAT_VERSION, self.to_arrays())
+    def save(self, filepath: storage.PathLike, *, overwrite: bool | None = None) -> None:
+        """Write an HDF5 file that `load_catalog` reads.
+
+        An earlier catalog file is replaced; any other file only with ``overwrite=True``.
+        """
+        storage.save_arrays(
+            filepath, "catalog", FORMAT_VERSION, self.to_arrays(), overwrite=overwrite
+        )
 
     def __len__(self) -> int:
         return self.n_stimuli

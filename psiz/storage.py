@@ -14,6 +14,7 @@ import numpy as np
 PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 16 * 2**30  # once unpacked
+_SMALLEST_HDF5 = 8  # its signature
 
 
 @contextmanager
@@ -26,6 +27,8 @@ def atomic_path(path: PathLike, *, overwrite: bool = True) -> Iterator[Path]:
         raise FileNotFoundError(f"Cannot write {path}: the folder {target.parent} does not exist.")
     if target.exists() and not overwrite:
         raise FileExistsError(f"{path} exists; pass overwrite=True to replace it.")
+    if target.exists() and not os.access(target, os.W_OK):  # a rename would not ask
+        raise PermissionError(f"Cannot write {path}: the file is read-only.")
     scratch = target.with_name(f".psiz-{secrets.token_hex(6)}{target.suffix}")
     try:
         yield scratch
@@ -34,14 +37,28 @@ def atomic_path(path: PathLike, *, overwrite: bool = True) -> Iterator[Path]:
         if target.exists():
             scratch.chmod(target.stat().st_mode)
         scratch.replace(target)
+    except OSError as error:
+        if error.errno is None or str(error.filename or scratch) != str(scratch):
+            raise
+        raise OSError(error.errno, f"{error.strerror}, so nothing was saved", str(path)) from error
     finally:
         scratch.unlink(missing_ok=True)
 
 
 def save_arrays(
-    path: PathLike, content: str, version: int, arrays: Mapping[str, Any], *, overwrite: bool = True
+    path: PathLike,
+    content: str,
+    version: int,
+    arrays: Mapping[str, Any],
+    *,
+    overwrite: bool | None = None,
 ) -> None:
-    """Write named arrays, numbers and text atomically. Entries that are None are left out."""
+    """Write named arrays, numbers and text atomically. Entries that are None are left out.
+
+    By default, only an earlier file of the same `content` is replaced.
+    """
+    if overwrite is None:
+        overwrite = _is_earlier_save(Path(path).expanduser(), content, version)
     image = io.BytesIO()  # HDF5 crashes the process if the disk fills under it
     with h5py.File(image, "w", libver=("v110", "v110")) as file:  # checksums the metadata
         file.attrs["psiz_content"] = content
@@ -58,6 +75,14 @@ def save_arrays(
         scratch.write_bytes(image.getbuffer())
 
 
+def _is_earlier_save(path: Path, content: str, version: int) -> bool:
+    try:
+        with h5py.File(path, "r") as file:
+            return file.attrs["psiz_content"] == content and file.attrs["format_version"] <= version
+    except (OSError, KeyError):
+        return path.is_file() and not path.stat().st_size  # as a temporary file starts out
+
+
 def load_arrays(path: PathLike, content: str, version: int, *, marker: str) -> dict[str, Any]:
     """Read a whole file of `content`, in format `version` or older.
 
@@ -67,6 +92,8 @@ def load_arrays(path: PathLike, content: str, version: int, *, marker: str) -> d
     source = Path(path).expanduser()
     if not source.is_file():
         raise FileNotFoundError(f"There is no file {path}.")
+    if (size := source.stat().st_size) < _SMALLEST_HDF5:
+        raise ValueError(f"{path} is {'truncated, or not a psiz file' if size else 'empty'}.")
     if not h5py.is_hdf5(source):
         raise ValueError(f"{path} is not an HDF5 file, so it is not a psiz {content} file.")
     try:
@@ -84,7 +111,7 @@ def load_arrays(path: PathLike, content: str, version: int, *, marker: str) -> d
             return _read_datasets(file, path)
     except PermissionError:
         raise
-    except (OSError, KeyError, RuntimeError, UnicodeDecodeError) as error:
+    except (OSError, KeyError, RuntimeError, TypeError, UnicodeDecodeError) as error:
         raise ValueError(f"{path} is truncated or damaged: {error}") from error
 
 

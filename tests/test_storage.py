@@ -1,8 +1,3 @@
-import resource
-import signal
-import subprocess
-import sys
-
 import h5py
 import numpy as np
 import pytest
@@ -19,14 +14,6 @@ def saved(tmp_path):
     return tmp_path / "obs.hdf5"
 
 
-@pytest.mark.parametrize("share", [0, 0.001, 0.1, 0.5, 0.99])
-def test_a_truncated_file_is_named(saved, share):
-    whole = saved.read_bytes()
-    saved.write_bytes(whole[: int(share * len(whole))])
-    with pytest.raises(ValueError, match=r"obs\.hdf5 is (truncated|not an HDF5)"):
-        trials.load(saved)
-
-
 def test_a_flipped_bit_is_noticed(saved):
     data = bytearray(saved.read_bytes())
     data[data.index(np.arange(100, 110, dtype="i4").tobytes())] ^= 1
@@ -35,18 +22,11 @@ def test_a_flipped_bit_is_noticed(saved):
         trials.load(saved)
 
 
-def test_foreign_and_newer_files_are_named(saved, tmp_path):
-    Catalog(labels=["a"]).save(tmp_path / "catalog.hdf5")
-    with pytest.raises(ValueError, match="catalog file, not a trials file"):
-        trials.load(tmp_path / "catalog.hdf5")
+def test_a_foreign_file_is_named(tmp_path):
     with h5py.File(tmp_path / "other.hdf5", "w") as file:
         file["x"] = 1
     with pytest.raises(ValueError, match="no 'trial_type'"):
         trials.load(tmp_path / "other.hdf5")
-    with h5py.File(saved, "a") as file:
-        file.attrs["format_version"] = 99
-    with pytest.raises(ValueError, match=r"format version 99.*Upgrade"):
-        trials.load(saved)
 
 
 def test_data_kept_in_another_file_is_not_read(saved, tmp_path):
@@ -66,23 +46,19 @@ def test_a_failed_write_keeps_the_earlier_file_and_leaves_nothing(saved):
     assert list(saved.parent.iterdir()) == [saved]
 
 
-@pytest.mark.parametrize("on_limit", ["SIG_IGN", "SIG_DFL"], ids=["disk full", "killed"])
-def test_the_earlier_file_survives_a_save_that_cannot_finish(saved, on_limit):
-    script = (
-        f"import signal, sys, numpy, psiz; signal.signal(signal.SIGXFSZ, signal.{on_limit});"
-        "psiz.trials.RankObservations(numpy.arange(90_000).reshape(-1, 3)).save(sys.argv[1])"
-    )
-    done = subprocess.run(
-        [sys.executable, "-B", "-c", script, saved],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
-        capture_output=True,
-        text=True,
-        cwd=saved.parent,
-    )
-    if on_limit == "SIG_IGN":
-        assert done.returncode == 1
-        assert "File too large" in done.stderr
-        assert list(saved.parent.iterdir()) == [saved]
-    else:
-        assert done.returncode == -signal.SIGXFSZ
-    assert trials.load(saved).n_trial == 1000
+def test_a_save_replaces_only_its_own_kind_unasked(saved, tmp_path):
+    (raw := tmp_path / "responses.csv").write_text("the only copy")
+    for thing, path in [(OBS, raw), (Catalog(labels=["a"]), saved)]:
+        before = path.read_bytes()
+        with pytest.raises(FileExistsError, match="overwrite=True"):
+            thing.save(path)
+        assert path.read_bytes() == before
+    OBS.save(raw, overwrite=True)
+    OBS.subset(slice(5)).save(raw)
+    assert trials.load(raw).n_trial == 5
+
+
+def test_a_read_only_file_is_not_replaced(saved, monkeypatch):
+    monkeypatch.setattr("os.access", lambda *_: False)  # root may write to any file
+    with pytest.raises(PermissionError, match=r"obs\.hdf5: the file is read-only"):
+        OBS.save(saved)

@@ -145,10 +145,13 @@ class Trials:
             )
         return self.replace(stimulus_set=shown, stimulus_labels=labels)
 
-    def save(self, filepath: storage.PathLike) -> None:
-        """Write an HDF5 file that `psiz.trials.load` reads."""
+    def save(self, filepath: storage.PathLike, *, overwrite: bool | None = None) -> None:
+        """Write an HDF5 file that `psiz.trials.load` reads.
+
+        An earlier trials file is replaced; any other file only with ``overwrite=True``.
+        """
         arrays = {"trial_type": type(self).__name__, **self.fields()}
-        storage.save_arrays(filepath, "trials", FORMAT_VERSION, arrays)
+        storage.save_arrays(filepath, "trials", FORMAT_VERSION, arrays, overwrite=overwrite)
 
     def as_inputs(self) -> dict[str, np.ndarray]:
         """The padded arrays that a Keras model takes. `group` is [0, group id, agent id]."""

@@ -35,7 +35,7 @@ class Reading:
     left_out : DataFrame
         One row for each row or cell that will not be fitted: `file`, `line` (from 1; a
         DataFrame's position from 0), `at` (the path in a JSON file), `column`, `reason`, and for
-        an impossible row the `detail`. Check trials are listed, but stay in the observations with
+        an impossible row the `detail`. Catch trials are listed, but stay in the observations with
         `is_catch` set.
     notes : list of str
         What was assumed.
@@ -50,11 +50,16 @@ class Reading:
 
     def summary(self) -> str:
         """What was left out, by reason and line, and what was assumed; "" if nothing."""
-        parts = [
-            f"{len(rows):,} {reason} ({self._places(rows)})"
-            for reason, rows in self.left_out.groupby("reason", sort=False)
-        ]
-        return " ".join([f"Left out: {'; '.join(parts)}."] * bool(parts) + self.notes)
+        by_reason = dict(iter(self.left_out.groupby("reason", sort=False)))
+        catches, sentences = by_reason.pop(CHECK_TRIAL, None), []
+        if parts := [f"{len(x):,} {reason} ({self._places(x)})" for reason, x in by_reason.items()]:
+            sentences.append(f"Left out: {'; '.join(parts)}.")
+        if catches is not None:
+            count = f"{len(catches):,} catch trial" + "s" * (len(catches) > 1)
+            sentences.append(
+                f"{count} ({self._places(catches)}) will grade participants, and not be fitted."
+            )
+        return " ".join(sentences + self.notes)
 
     def __repr__(self) -> str:
         return f"Read {self.source} as {self.layout}. {self.summary() or 'Nothing was left out.'}"

@@ -172,6 +172,15 @@ class Trials:
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(self._facts())})"
 
+    def _repr_html_(self) -> str:
+        from psiz.trials.preview import Preview
+
+        return Preview(self)._repr_html_()
+
+    def _spell(self, trial: int, names: np.ndarray) -> dict[str, Any]:
+        """One trial for a person to read, given the names of the stimuli in its row."""
+        return {"stimuli": names}
+
     def _facts(self) -> list[str]:
         return [f"{self.n_trial:,} trials", f"{self.n_stimuli:,} stimuli"]
 

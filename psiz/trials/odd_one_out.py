@@ -1,5 +1,7 @@
 """Odd-one-out trials: which stimulus does not belong?"""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -56,3 +58,6 @@ class OddOneOutObservations(Observations):
 
     def chance_accuracy(self) -> np.ndarray:
         return 1 / self.n_present
+
+    def _spell(self, trial: int, names: np.ndarray) -> dict[str, Any]:
+        return {"odd": names[-1], "others": names[:-1]}

@@ -88,6 +88,9 @@ class _RankTrials(Trials):
         choices = {"n_select": self.n_select, "is_ranked": self.is_ranked}
         return {"n_reference": shared.pop("n_present") - 1} | choices | shared
 
+    def _spell(self, trial: int, names: np.ndarray) -> dict[str, Any]:
+        return {"query": names[0], "references": names[1:]}
+
     def _facts(self) -> list[str]:
         designs = {
             f"{row.n_reference}-{'rank' if row.is_ranked else 'choose'}-{row.n_select}"
@@ -172,6 +175,10 @@ class RankObservations(_RankTrials, Observations):
         gammaln = scipy.special.gammaln
         orders = np.where(self.is_ranked, 0, gammaln(self.n_select + 1))
         return orders + gammaln(self.n_present - self.n_select) - gammaln(self.n_present)
+
+    def _spell(self, trial: int, names: np.ndarray) -> dict[str, Any]:
+        end = 1 + self.n_select[trial]
+        return {"query": names[0], "chosen": names[1:end], "not chosen": names[end:]}
 
     def _block_config(self) -> list[np.ndarray]:
         return [self.n_present, self.n_select, self.is_ranked | (self.n_select == 1)]

@@ -208,5 +208,8 @@ class RateObservations(Observations):
     def _response(self, rows: np.ndarray, n_column: int) -> dict[str, np.ndarray]:
         return {"level": self.rating_scale.level(self.rating[rows]).astype(np.int32)}
 
+    def _spell(self, trial: int, names: np.ndarray) -> dict[str, Any]:
+        return {"pair": names, f"{self.higher_means}ity": self.rating[trial]}
+
     def _facts(self) -> list[str]:
         return [*super()._facts(), str(self.rating_scale)]

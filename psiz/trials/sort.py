@@ -118,6 +118,10 @@ class SortObservations(_SortTrials, Observations):
         share = (size > 1) * per_card[:, None] / np.maximum(size - 1, 1)
         return share.astype(np.float32), size
 
+    def _spell(self, trial: int, names: np.ndarray) -> dict[str, Any]:
+        pile = self.pile[trial, : len(names)]
+        return {"piles": [names[pile == number] for number in np.unique(pile)]}
+
     def _block_config(self) -> list[np.ndarray]:
         # Decks of like size share a block, or decks of 50 sizes would be traced 50 times.
         size_class = np.ceil(np.log2(self.n_present)).astype(int)

@@ -53,6 +53,7 @@ def test_a_filled_in_odd_one_out_sheet(tmp_path):
     assert judgments(obs) == [("p", "b", set("acd")), ("p", "c", set("ab"))]
     assert obs.position.tolist() == [[0, 2, 3, 1], [1, 2, 0, -1], [0, 1, 2, -1]]
     assert left_out(obs) == [(4, "check trial"), (5, "no response")]
+    assert "Left out: 1 no response (line 5). 1 catch trial (line 4) will" in repr(obs.reading)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -204,3 +205,19 @@ def test_the_2018_birds_file_loads(data_dir):
 def test_stack_does_not_turn_anonymous_trials_into_participant_zero():
     named, anonymous = RankObservations(MIXED, agent_id=[0, 1, 0]), RankObservations(MIXED)
     assert trials.stack([named, anonymous]).agent_id.tolist() == [0, 1, 0, 2, 2, 2]
+
+
+@given(any_trials())
+def test_every_kind_shows_in_a_notebook(some):
+    assert some._repr_html_().count("<tr>") == min(some.n_trial, 5)
+
+
+def test_a_notebook_shows_judgments_by_label():
+    labels = {"stimulus_labels": ["<b>", "elm", "oak", "yew"]}
+    for obs, cells in [
+        (RankObservations([[2, 1, 0, 3]], **labels), ["oak", "elm", "&lt;b&gt;, yew"]),
+        (OddOneOutObservations([[2, 1, 3]], **labels), ["yew", "oak, elm"]),
+        (RateObservations([[2, 1]], [4], **labels), ["oak, elm", "4"]),
+        (SortObservations([[1, 2, 3]], [[0, 1, 0]], **labels), ["elm, yew | oak"]),
+    ]:
+        assert re.findall("<td>(.*)</td>", obs._repr_html_()) == cells

@@ -5,7 +5,7 @@ PYTEST := OMP_NUM_THREADS=1 TF_NUM_INTRAOP_THREADS=1 $(BIN)/pytest -n 2 --dist l
 CORE_TESTS := tests/keras tests/models/test_likelihood.py tests/fitting/test_objective.py \
 	tests/fitting/test_proxy.py
 
-.PHONY: install demo test test-all lint docs bench
+.PHONY: install demo test test-all test-lowest check-install lint docs bench
 
 install: .venv/installed
 
@@ -24,6 +24,16 @@ test: install
 test-all: test
 	$(PYTEST) -m slow
 	KERAS_BACKEND=jax $(PYTEST) -m "not slow" $(CORE_TESTS)
+
+# The quick tests, with every dependency at its lower bound.
+test-lowest: install
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct \
+		--editable ".[dev]"
+	$(subst $(BIN),.venv-lowest/bin,$(PYTEST)) -m "not slow"
+
+check-install: install
+	.ci/check-install
 
 lint: install
 	$(BIN)/ruff check .

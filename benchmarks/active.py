@@ -127,7 +127,7 @@ def check_pilot() -> None:
     real, simulated = [], []
     for seed in SEEDS:
         rng = np.random.default_rng(seed)
-        halves = psiz.utils.split(rest, 0.5, by_agent=True, seed=seed)
+        halves = psiz.utils.split(rest, 0.5, by_participant=True, seed=seed)
         real.append(agreement(half.subset(rng.permutation(half.n_trial)) for half in halves))
         agent = agents.RankAgent(agents.ground_truth(pilot.sample_z(1, seed)[0], like=pilot))
         dockets = [generators.RandomRank(n_stimuli, 8, 2).generate(sizes[-1], rng) for _ in halves]

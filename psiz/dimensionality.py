@@ -1,6 +1,5 @@
 """Choose the number of dimensions, or the similarity function, by cross-validation."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,21 +11,21 @@ import scipy.stats
 
 from psiz import checks
 from psiz.catalog import Catalog
-from psiz.fitting import FitWarning, fit
+from psiz.fitting import fit
 from psiz.fitting.blueprint import SIMILARITIES, check_similarity
 from psiz.fitting.front_door import catalog_for
 from psiz.fitting.roster import Roster, usable
 from psiz.fitting.search import MAX_DIMENSIONS
 from psiz.parallel import run_jobs
-from psiz.trials import Observations
-from psiz.trials.parts import as_parts, with_named_groups
-from psiz.utils import fold_indices
+from psiz.preprocess.folds import HeldOutFits, fit_quietly, make_folds
+from psiz.trials.parts import as_parts
+from psiz.utils.display import Displayed, Overview
 
 __all__ = ["Comparison", "compare_similarities", "search"]
 
 
 @dataclass(frozen=True, repr=False)
-class Comparison:
+class Comparison(Displayed):
     """Held-out losses of several candidates on the same folds.
 
     Attributes
@@ -45,6 +44,8 @@ class Comparison:
     loss_test: np.ndarray
     chance_loss: float
     held_out: str
+
+    _decimals = 4
 
     @property
     def table(self) -> pd.DataFrame:
@@ -91,15 +92,14 @@ class Comparison:
         ax.legend(frameon=False)
         return ax
 
-    def __repr__(self) -> str:
+    def _overview(self) -> Overview:
         verdict = f"Chosen by the one-standard-error rule: {self.setting}={self.best!r}."
-        lines = [
+        return [
             f"Loss on held-out {self.held_out}, {self.loss_test.shape[1]} folds "
             f"(chance {self.chance_loss:.3f})",
-            self.table.to_string(index=False, float_format="%.4f"),
+            self.table,
             verdict if self.beats_chance else "No candidate beats chance: there is no structure.",
         ]
-        return "\n".join(lines)
 
 
 def search(
@@ -112,7 +112,7 @@ def search(
 ) -> Comparison:
     """Cross-validate numbers of dimensions. The result's `best` is the one to use.
 
-    Whole participants are held out where the trials name at least `n_fold` of them.
+    Whole participants are held out if there are 3 or more and they judged mostly the same stimuli.
 
     Parameters
     ----------
@@ -158,43 +158,31 @@ def _compare(
         raise ValueError(f"There is nothing to compare: give at least one {setting}.")
     if refused := sorted(options.keys() & {setting, "init", "checkpoint"}):
         raise ValueError(f"{refused[0]} cannot be given here: each fold needs a fresh fit.")
-    parts = with_named_groups(usable(as_parts(obs))[0])
+    folds = make_folds(usable(as_parts(obs))[0], n_fold=n_fold, seed=seed)
+    parts, numbers = folds.parts, folds.numbers
     catalog = Roster(catalog_for(parts, catalog, n_stimuli, None)).extended(parts).catalog
-    masks, held_out = _test_masks(parts, n_fold, seed)
-    job = partial(_held_out_loss, parts, options | {"catalog": catalog, "seed": seed}, setting)
-    items = [(candidate, mask) for candidate in candidates for mask in masks]
+    job = partial(_held_out_loss, folds, options | {"catalog": catalog, "seed": seed}, setting)
+    items = [(candidate, fold) for candidate in candidates for fold in numbers]
     losses = run_jobs(job, items, description="Folds", n_jobs=n_jobs, verbose=verbose)
     chance = _mean_loss([(part.chance_log_prob(), part.weight) for part in parts])
-    return Comparison(setting, candidates, np.reshape(losses, (-1, n_fold)), chance, held_out)
-
-
-def _test_masks(
-    parts: Sequence[Observations], n_fold: int, seed: int | None
-) -> tuple[list[list[np.ndarray]], str]:
-    """For each fold, which trials of each part it holds out."""
-    sizes = [part.n_trial for part in parts]
-    people = np.concatenate([names[index] for names, index in (p.agents() for p in parts)])
-    by_person = all(part.has_agents and len(part.agents()[0]) >= n_fold for part in parts)
-    masks = []
-    for _, test in fold_indices(
-        sum(sizes), n_fold, groups=people if by_person else None, seed=seed
-    ):
-        is_test = np.bincount(test, minlength=sum(sizes)) > 0
-        masks.append(np.split(is_test, np.cumsum(sizes)[:-1]))
-    return masks, "participants" if by_person else "trials"
+    held_out = "participants" if folds.by_participant else "trials"
+    return Comparison(setting, candidates, np.reshape(losses, (-1, len(numbers))), chance, held_out)
 
 
 def _held_out_loss(
-    parts: Sequence[Observations],
-    options: dict[str, Any],
-    setting: str,
-    item: tuple[Any, list[np.ndarray]],
+    folds: HeldOutFits, options: dict[str, Any], setting: str, item: tuple[Any, int]
 ) -> float:
-    candidate, masks = item
-    sides = [(p.subset(~mask), p.subset(mask)) for p, mask in zip(parts, masks, strict=True)]
-    with warnings.catch_warnings(action="ignore", category=FitWarning):
-        emb = fit([train for train, _ in sides], **options | {setting: candidate})
-    return _mean_loss([(emb.log_prob(test), test.weight) for _, test in sides if test.n_trial])
+    candidate, fold = item
+    emb = fit_quietly(partial(fit, **options | {setting: candidate}), folds.training(fold))
+    tests = [
+        obs.subset(rows)
+        for part, obs in enumerate(folds.parts)
+        for number, rows in folds.held_out(part)
+        if number == fold
+    ]
+    if not tests:
+        raise ValueError(f"There are too few trials for n_fold={len(folds.numbers)}.")
+    return _mean_loss([(emb.log_prob(test), test.weight) for test in tests])
 
 
 def _mean_loss(scored: Sequence[tuple[np.ndarray, np.ndarray]]) -> float:

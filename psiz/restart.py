@@ -113,7 +113,7 @@ class Restarter:
         _last_fit[model] = starter.initial, get_values(model)
         model.roster = self.roster = roster
         record.n_record = self.n_record
-        record.warn()
+        record.announce(verbose)
         return record
 
 

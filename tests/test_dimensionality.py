@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -18,18 +20,22 @@ def test_search_finds_the_dimensionality_holding_out_people():
     assert marker.get_xydata().tolist() == [[3, result.table.loss[2]]]
 
 
-def test_no_participant_is_on_both_sides_in_any_kind():
+def test_no_participant_is_on_both_sides_in_any_kind(monkeypatch):
     parts = [make(Z, 60, agent_id=np.arange(60) % 6) for make in (oracle.rank, oracle.rate)]
-    for masks in dimensionality._test_masks(parts, 3, 0)[0]:
-        tested, trained = (
-            {
-                person
-                for part, mask in zip(parts, masks, strict=True)
-                for person in part.agent_id[mask == side]
-            }
-            for side in (True, False)
-        )
-        assert (len(tested), tested & trained) == (2, set())
+    sides = []
+
+    def fit(training, **options):
+        trained = {person for part in training for person in part.agent_id}
+
+        def log_prob(test):
+            sides.append((len(set(test.agent_id)), set(test.agent_id) & trained))
+            return test.chance_log_prob()
+
+        return SimpleNamespace(log_prob=log_prob)
+
+    monkeypatch.setattr(dimensionality, "fit", fit)
+    dimensionality.search(parts, dim_list=[1], n_fold=3)
+    assert sides == [(2, set())] * 6
 
 
 def test_the_one_standard_error_rule_ignores_how_hard_a_fold_is():

@@ -73,7 +73,7 @@ class Blueprint:
     parts: Sequence[Observations]
     roster: Roster
     similarity: Any
-    individual: bool
+    individual: bool | None  # None until the trials have settled it
     is_small: bool = False  # too few judgments to learn the kernel's shape
 
     @property

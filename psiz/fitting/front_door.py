@@ -30,7 +30,7 @@ def fit(
     method: str = "bayes",
     n_restart: int = 1,
     similarity: Any = None,
-    individual: bool = False,
+    individual: bool | None = None,
     init: Proxy | None = None,
     seed: int | None = 0,
     n_jobs: int | None = None,
@@ -57,8 +57,9 @@ def fit(
     n_restart : int
         Starts to keep the best of. More than one also shows how well their maps agree.
     similarity : "exponential" (default), "heavy_tailed", "students_t", "inverse" or a layer
-    individual : bool
-        Give each participant their own weights on the dimensions, shrunk to the population's.
+    individual : bool, optional
+        Give each participant their own weights on the dimensions, shrunk to the population's. By
+        default a Bayesian fit does so if their choices clearly differ in that way.
     init : Proxy, optional
         An earlier fit to start from. Pass all the trials again, not only the new ones, and a
         `catalog` if there are new stimuli.
@@ -69,19 +70,19 @@ def fit(
     checkpoint : path, optional
         A folder for the fit's progress. If the fit is killed, the same call resumes it.
     verbose : int, optional
-        1 shows a progress bar and 0 hides it. By default it shows in terminals and notebooks.
+        1 shows a progress bar and 0 prints nothing. By default terminals and notebooks get one.
 
     Examples
     --------
     >>> import psiz
     >>> obs, catalog = psiz.datasets.load("simulated-colors")
-    >>> train, test = psiz.utils.split(obs.subset(~obs.is_catch), by_agent=True)
+    >>> train, test = psiz.utils.split(obs.subset(~obs.is_catch), by_participant=True)
     >>> scores = psiz.fit(train, catalog).evaluate(test)
     >>> scores["loss"] < scores["chance_loss"]
     True
     """
     checks.option("method", method, ["bayes", "map"])
-    checks.option("individual", individual, [False, True])
+    checks.option("individual", individual, [None, False, True])
     n_dim = None if n_dim is None else checks.count("n_dim", n_dim, 1, MAX_DIMENSIONS)
     n_restart = checks.count("n_restart", n_restart)
     if init is not None and not isinstance(init, Proxy):
@@ -106,7 +107,7 @@ def fit(
     model, record = keep_best(runs, search.training, roster, "loss", n_catch=n_catch, seed=seed)
     if search.checkpoint:
         search.checkpoint.remove()
-    record.warn()
+    record.announce(verbose)
     return Proxy(model, roster=roster, record=record)
 
 

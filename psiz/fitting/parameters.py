@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from keras import ops
 
-from psiz.keras.backend import Tensor
+from psiz.keras.backend import Tensor, split
 from psiz.keras.constraints import Center, Constraint
 from psiz.models import PsychologicalEmbedding
 from psiz.models.serialization import Values, named_weights
@@ -64,7 +64,7 @@ class Parameters:
         return self.flatten(free)
 
     def from_free(self, x: Tensor) -> dict[str, Tensor]:
-        pieces = ops.split(x, np.cumsum(self.sizes)[:-1].tolist()) if self.sizes[1:] else [x]
+        pieces = split(x, self.sizes) if self.sizes[1:] else [x]
         values = {}
         for name, piece in zip(self.trained, pieces, strict=True):
             weight = self.weights[name]

@@ -94,12 +94,17 @@ class Proxy:
         return None if posterior is None else self._placed(posterior.moments()[1], 0)
 
     @property
+    def is_individual(self) -> bool:
+        """Whether each participant has their own weights on the dimensions."""
+        return getattr(self.model.kernel, "personal", None) is not None
+
+    @property
     def w(self) -> np.ndarray:
-        """(n_group, n_dim) attention; after ``individual=True`` without groups, per participant."""
+        """(n_group, n_dim) attention; per participant if `is_individual` and without groups."""
         kernel = self.model.kernel
         if not hasattr(kernel, "attention"):
             return np.ones((1, self.n_dim), np.float32)
-        if kernel.personal is not None and kernel.attention.n_group == 1:
+        if self.is_individual and kernel.attention.n_group == 1:
             return np.array(ops.convert_to_numpy(kernel.attention_table()))[1:]
         return np.array(ops.convert_to_numpy(kernel.attention.table()))
 
@@ -152,8 +157,11 @@ class Proxy:
         return np.concatenate([self._predict(part).log_prob for part in as_parts(obs)])
 
     def predict_rating(self, pairs: RateObservations | RateDocket | ArrayLike) -> np.ndarray:
-        """(n_trial,) expected ratings, on the scale of the ratings that were fitted."""
-        return self._predict(scoring.as_ratings(self.model, pairs)).answer
+        """(n_trial,) expected ratings, on the fitted scale; NaN where no trials link a pair."""
+        obs = self.roster.align(scoring.as_ratings(self.model, pairs))
+        answer = self._predict(obs).answer
+        first, second = self.component[obs.stimulus_set].T
+        return np.where((first == second) & (first >= 0), answer, np.nan)
 
     def evaluate(
         self, obs: Any, batch_size: int | None = None, verbose: int = 0, return_dict: bool = True

@@ -97,9 +97,20 @@ class FitRecord:
 
     def notes(self) -> list[str]:
         """What a reader of this fit has to know."""
+        return self._routine() + self._concerns()
+
+    def announce(self, verbose: int | None) -> None:
+        """Print what is routine, and warn of what is not."""
+        for note in self._routine() if verbose != 0 else []:
+            print(note)
+        for note in self._concerns():
+            warnings.warn(note, FitWarning, stacklevel=4)
+
+    def _routine(self) -> list[str]:
+        return [f"{self.n_catch:,} catch trials were left out of the fit."] if self.n_catch else []
+
+    def _concerns(self) -> list[str]:
         notes = []
-        if self.n_catch:
-            notes.append(f"{self.n_catch:,} catch trials were left out of the fit.")
         if unplaced := self.unplaced:
             notes.append(
                 f"{len(unplaced):,} stimuli are in no trial and were not placed: "
@@ -126,10 +137,6 @@ class FitRecord:
         if not self.converged:
             notes.append("The fit had not converged when it reached its limit of steps.")
         return notes
-
-    def warn(self) -> None:
-        for note in self.notes():
-            warnings.warn(note, FitWarning, stacklevel=4)
 
     def overlap(self, obs: Observations) -> float:
         """About what share of these trials has a twin among the fitted ones."""

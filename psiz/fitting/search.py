@@ -10,6 +10,7 @@ from psiz.fitting import axes
 from psiz.fitting.blueprint import Blueprint
 from psiz.fitting.checkpoint import Checkpoint
 from psiz.fitting.continuation import Earlier, continued
+from psiz.fitting.individuality import participants_differ
 from psiz.fitting.objective import TrainingSet
 from psiz.fitting.solver import Run, Solver
 from psiz.fitting.start import START_RADIUS, Starter
@@ -42,8 +43,11 @@ class Search:
         self._first = self.n_dim or min(max(START_DIMENSIONS, n_earlier + 4), self._most)
         model = self._model(self._first, self.variational or self.n_dim is None)
         self.training = TrainingSet([roster.match(model, o) for o in self.blueprint.parts], model)
+        may_choose = self.variational and self.blueprint.individual is None
         if model.n_noise and self.training.evidence.is_small:
             self.blueprint, self._models = replace(self.blueprint, is_small=True), {}
+        elif may_choose and participants_differ(self.training):
+            self.blueprint, self._models = replace(self.blueprint, individual=True), {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_models": {}, "_solvers": {}}

@@ -62,7 +62,9 @@ class Solver:
         `held` names weights that a posterior fit leaves as they start.
         """
         x = self.parameters.to_free(start)
-        if self.model.n_noise or self.problem.n_batch > 1:
+        # A penalty such as L1 has corners, at which L-BFGS would stall short of the minimum.
+        is_penalised = any(weight.regularizer for weight in self.model.trainable_weights)
+        if self.model.n_noise or self.problem.n_batch > 1 or is_penalised:
             state = adam.AdamState.at(x, self._adam_scale(held))
             state = self._adam(state, seed, advance, prune, checkpoint)
             x, trace, n_step, converged = state.x, state.trace, state.n_step, state.converged

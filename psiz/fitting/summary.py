@@ -1,13 +1,13 @@
 """A fit on one screen."""
 
 from dataclasses import dataclass
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from psiz.trials.parts import as_parts
+from psiz.utils.display import Displayed, Overview
 
 if TYPE_CHECKING:
     from psiz.fitting.proxy import Proxy
@@ -20,7 +20,7 @@ TRAINING_ONLY = (
 
 
 @dataclass(frozen=True, repr=False)
-class Summary:
+class Summary(Displayed):
     """Prints as text, and shows as tables in a notebook."""
 
     title: str
@@ -28,23 +28,11 @@ class Summary:
     tables: dict[str, pd.DataFrame]
     notes: list[str]
 
-    def __repr__(self) -> str:
-        lines = [self.title, *(f"{name}: {fact}" for name, fact in self.facts.items())]
+    def _overview(self) -> Overview:
+        parts: Overview = [self.title, *(f"{name}: {fact}" for name, fact in self.facts.items())]
         for name, table in self.tables.items():
-            lines += ["", name, table.to_string(index=False, float_format="%.3f", na_rep="")]
-        return "\n".join(lines + [f"\n{note}" for note in self.notes])
-
-    def _repr_html_(self) -> str:
-        facts = "".join(f"<li>{name}: {escape(fact)}</li>" for name, fact in self.facts.items())
-        parts = [f"<h3>{escape(self.title)}</h3><ul>{facts}</ul>"]
-        for name, table in self.tables.items():
-            parts += [
-                f"<h4>{name}</h4>",
-                table.to_html(index=False, float_format="%.3f", na_rep=""),
-            ]
-        parts += [f"<p>{escape(note)}</p>" for note in self.notes]
-        # The classes stop a notebook from typesetting labels that hold dollar signs.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+            parts += ["", name, table]
+        return parts + [line for note in self.notes for line in ("", note)]
 
 
 def summarize(emb: "Proxy", held_out: Any) -> Summary:
@@ -53,6 +41,8 @@ def summarize(emb: "Proxy", held_out: Any) -> Summary:
     facts = {"Kernel": f"{kernel} ({', '.join(f'{k} {_number(v)}' for k, v in emb.theta.items())})"}
     if emb.model.lapse is not None:
         facts["Lapses"] = f"{float(emb.model.lapse.rate.numpy()):.1%} of choices look like guesses"
+    if emb.is_individual:
+        facts["Attention"] = "each participant has their own weights on the dimensions"
     notes = record.notes() if record else ["This model has not been fitted."]
     scores = []
     if record:

@@ -55,7 +55,7 @@ def attention(emb: "Proxy", level: float) -> pd.DataFrame:
     if getattr(kernel, "attention", None) is not None and kernel.attention.n_group > 1:
         names = emb.roster.group_names(kernel.attention.n_group)
         frames.append(_long("group", names, _interval(kernel.attention, level)))
-    if getattr(kernel, "personal", None) is not None:
+    if emb.is_individual:
         people = emb.roster.people[: kernel.personal.n_person]
         bounds = [values[1 : len(people) + 1] for values in _interval(kernel.personal, level)]
         frames.append(_long("participant", people, bounds))

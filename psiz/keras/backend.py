@@ -30,19 +30,23 @@ if keras.backend.backend() == "tensorflow":
         """`gather` from a vector, at the heart of a fit."""
         if not _tracing_without_xla.get():
             return tf.gather(vector, index)
+        numbers = tf.stop_gradient(tf.gather(vector, index))
+        # tf.custom_gradient would do, but it keeps every graph that it is used in for good.
+        tf.__internal__.record_gradient("PsizGather", [vector, index], (), [numbers])
+        return numbers
 
-        # Outside XLA the stock gradient is three times slower than counting into bins.
-        @tf.custom_gradient
-        def lookup(vector: Tensor) -> Any:
-            def gradient(upstream: Tensor) -> Tensor:
-                # As one row, which one thread adds up, and so always in the same order.
-                bins, weights = tf.reshape(index, [1, -1]), tf.reshape(upstream, [1, -1])
-                sums = tf.raw_ops.DenseBincount(input=bins, size=vector.shape[0], weights=weights)
-                return tf.reshape(sums, [-1])
+    @tf.RegisterGradient("PsizGather")
+    def _count_into_bins(op: Any, upstream: Tensor) -> list[Tensor]:
+        """Outside XLA this is three times quicker than the stock gradient of a gather."""
+        vector, index = op.inputs
+        # As one row, which one thread adds up, and so always in the same order.
+        bins, weights = tf.reshape(index, [1, -1]), tf.reshape(upstream, [1, -1])
+        sums = tf.raw_ops.DenseBincount(input=bins, size=vector.shape[0], weights=weights)
+        return [tf.reshape(sums, [-1]), None]
 
-            return tf.gather(vector, index), gradient
-
-        return lookup(vector)
+    def split(x: Tensor, sizes: list[int]) -> list[Tensor]:
+        """Along the first axis. ``keras.ops.split`` would trace twenty steps to find the sizes."""
+        return tf.split(x, sizes)
 
     def value_and_gradient(
         function: Callable[[Tensor], Tensor], x: Tensor
@@ -67,14 +71,18 @@ if keras.backend.backend() == "tensorflow":
         """Trace `function` on its first call. Later calls must have the same shapes."""
         traced = layout = None
 
+        def on_flat(*flat: Tensor) -> Any:
+            # Flat arguments spare each call TensorFlow's slow matching of nested ones.
+            return function(*keras.tree.pack_sequence_as(layout, flat))
+
         def trace(args: Any) -> Any:
-            token = _tracing_without_xla.set(not xla)
-            try:  # Flat arguments spare each call TensorFlow's slow matching of nested ones.
-                return tf.function(
-                    lambda *flat: function(*keras.tree.pack_sequence_as(layout, flat)),
-                    autograph=False,
-                    jit_compile=xla,
-                ).get_concrete_function(*keras.tree.flatten(args))
+            specs = [tf.TensorSpec(arg.shape, arg.dtype) for arg in keras.tree.flatten(args)]
+            if xla:
+                wrapped = tf.function(on_flat, autograph=False, jit_compile=True)
+                return wrapped.get_concrete_function(*specs)
+            token = _tracing_without_xla.set(True)
+            try:  # Unlike tf.function, this spends no time looking for side effects to order.
+                return tf.compat.v1.wrap_function(on_flat, specs)
             finally:
                 _tracing_without_xla.reset(token)
 
@@ -105,6 +113,9 @@ elif keras.backend.backend() == "jax":
 
     def gather_numbers(vector: Tensor, index: Tensor) -> Tensor:
         return gather(vector, index)
+
+    def split(x: Tensor, sizes: list[int]) -> list[Tensor]:
+        return jax.lax.split(x, sizes)
 
     def value_and_gradient(
         function: Callable[[Tensor], Tensor], x: Tensor

@@ -97,11 +97,12 @@ def test_unplaced_and_disconnected_stimuli_are_named(method):
     assert set(emb.neighbors(11, k=20).neighbor) == set(LABELS[12:19])
 
 
-def test_catch_trials_and_zero_weights_are_left_out():
+def test_catch_trials_and_zero_weights_are_left_out(capsys):
     catch = trials.RankObservations([[3, 7, 3]] * 40, agent_id=0, stimulus_labels=LABELS)
     options = {"method": "map", "n_dim": 2}
-    with pytest.warns(psiz.FitWarning, match="40 catch trials"):
-        emb = psiz.fit(trials.stack([OBS, catch, TEST.replace(weight=0)]), **options)
+    emb = psiz.fit(trials.stack([OBS, catch, TEST.replace(weight=0)]), **options)
+    assert capsys.readouterr().out == "40 catch trials were left out of the fit.\n"
+    assert "40 catch trials" in str(emb.summary())
     np.testing.assert_array_equal(emb.z, psiz.fit(OBS, **options).z)
 
 
@@ -183,7 +184,7 @@ def test_a_killed_fit_keeps_its_checkpoint_and_the_earlier_result(emb, tmp_path)
 
 def test_a_summary_tells_overlap_from_repeated_pairs():
     ratings = oracle.rate(Z, 1500, agent_id=np.arange(1500) % 10)
-    train, test = psiz.utils.split(ratings, by_agent=True)
+    train, test = psiz.utils.split(ratings, by_participant=True)
     table = psiz.fit(train).summary([test, ratings]).tables["Scores (loss in nats per trial)"]
     assert table.trials.tolist() == ["training", "held out", "partly seen in training"]
 

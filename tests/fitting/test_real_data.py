@@ -40,6 +40,13 @@ def test_one_seed_gives_one_result_however_often_it_is_traced():
     assert len(maps) == 1
 
 
+@pytest.mark.parametrize(
+    ("name", "peer_loss"), [("material", 0.449), ("faces-cfd36", 0.5665), ("alien-eggs", 0.4279)]
+)
+def test_triplet_sets(name, peer_loss):
+    assert scores(studies.STUDIES[name]())["loss"] <= peer_loss
+
+
 def test_individual_faces():
     assert scores(studies.faces(own_split=True), individual=True)["accuracy"] >= 0.765
 

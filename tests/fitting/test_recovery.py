@@ -100,12 +100,24 @@ def test_groups_weights_and_the_axes_they_fix(method):
     assert ((table.low < table.weight) & (table.weight < table.high)).all() == (method == "bayes")
 
 
-def test_individual_weights():
+@pytest.mark.parametrize("individual", [True, None])
+def test_individual_weights(individual):
     z, person = oracle.points(20, 2), np.arange(3000) % 10
     w = np.exp(np.linspace(-1, 1, 10)[:, None] * [1, -1])
-    emb = psiz.fit(oracle.rank(z, 3000, w=w[person], agent_id=person), individual=True)
+    emb = psiz.fit(oracle.rank(z, 3000, w=w[person], agent_id=person), individual=individual)
     assert emb.w.shape == (10, 2)
     assert abs(np.corrcoef(np.log(emb.w[:, 0] / emb.w[:, 1]), np.log(w[:, 0]))[0, 1]) > 0.95
+
+
+def test_sensitivity_or_groups_alone_do_not_call_for_individual_weights():
+    z, person = oracle.points(20, 2), np.arange(3000) % 10
+    by_sensitivity = np.linspace(0, 2, 10)[person, None] ** 2 * [1, 1]
+    assert not psiz.fit(oracle.rank(z, 3000, w=by_sensitivity, agent_id=person)).is_individual
+    by_group = np.array([[3.0, 0.3], [0.3, 3.0]])[person % 2]
+    obs = oracle.rank(z, 3000, w=by_group, agent_id=person)
+    assert not psiz.fit(obs.replace(group_id=person % 2)).is_individual
+    assert not psiz.fit(obs, individual=False).is_individual
+    assert psiz.fit(obs).is_individual
 
 
 Z = oracle.points(24, 2)
@@ -183,3 +195,9 @@ def test_ten_stimuli_and_three_people_beat_the_raw_tallies(kind):
             oracle.agreement(z, psiz.fit(obs).similarity_matrix()) - oracle.agreement(z, raw)
         )
     assert np.mean(gains) > 0
+
+
+def test_no_rating_is_predicted_for_a_stimulus_in_no_trial():
+    with pytest.warns(psiz.FitWarning, match="not placed"):
+        emb = psiz.fit(oracle.rate(Z, 600), n_stimuli=25, method="map", n_dim=2)
+    assert np.isnan(emb.predict_rating([[0, 1], [0, 24]])).tolist() == [False, True]

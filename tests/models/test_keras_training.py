@@ -60,7 +60,8 @@ def test_a_variational_model_trains_in_keras():
     assert 0.01 < emb.z_sd.mean() / emb.z.std() < 0.4  # the divergence keeps it from collapsing
 
 
-def test_an_optimizer_and_callbacks_are_used_and_reset():
+@pytest.mark.parametrize("stopping", [keras.callbacks.EarlyStopping, callbacks.EarlyStoppingRe])
+def test_an_optimizer_and_callbacks_are_used_and_reset(stopping):
     class Count(keras.callbacks.Callback):
         def reset(self, restart):
             epochs.append(0)
@@ -71,7 +72,7 @@ def test_an_optimizer_and_callbacks_are_used_and_reset():
 
     epochs, emb = [], blank(15, 2)
     options = {"optimizer": keras.optimizers.SGD(0.0)}
-    stop = keras.callbacks.EarlyStopping("val_loss", patience=2)
+    stop = stopping("val_loss", patience=2)
     record = emb.fit(
         OBS, validation_data=VALIDATION, compile_kwargs=options, callbacks=[stop, Count()]
     )

@@ -63,7 +63,7 @@ def log_sum_exp(x: Tensor) -> Tensor:
     """Over the first axis, in fewer steps than ``keras.ops.logsumexp``: `x` is always finite."""
     if x.shape[0] == 1:
         return ops.squeeze(x, 0)
-    top = ops.max(ops.stop_gradient(x), axis=0)
+    top = ops.stop_gradient(ops.max(x, axis=0))
     return top + ops.log(ops.sum(ops.exp(x - top), axis=0))
 
 

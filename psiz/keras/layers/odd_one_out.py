@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from psiz.keras.backend import Tensor, gather, register
+from psiz.keras.backend import Tensor, gather, register, split
 from psiz.keras.layers.base import NEVER, log_sum_exp
 from psiz.keras.layers.behavior import Batch, Behavior, Config, with_noise
 from psiz.trials import OddOneOutObservations
@@ -26,7 +26,7 @@ class OddOneOutBehavior(Behavior):
         return oddness - log_sum_exp(oddness)
 
     def log_prob(self, log_s: Tensor, config: Config, batch: Batch) -> Tensor:
-        others, odd = ops.split(self._oddness(log_s), [config[0] - 1], axis=0)
+        others, odd = split(self._oddness(log_s), [config[0] - 1, 1])
         return -ops.softplus(log_sum_exp(others) - ops.squeeze(odd, 0))
 
     def padded_log_prob(self, log_s: Tensor, inputs: Batch) -> Tensor:

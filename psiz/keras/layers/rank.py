@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from psiz.keras.backend import Tensor, gather, register
+from psiz.keras.backend import Tensor, gather, register, split
 from psiz.keras.layers.base import log_sum_exp
 from psiz.keras.layers.behavior import Batch, Behavior, Config, with_noise
 from psiz.trials import RankObservations
@@ -24,15 +24,16 @@ class RankBehavior(Behavior):
 
     def call(self, log_s: Tensor, n_select: int = 1, is_ranked: bool = True) -> Tensor:
         """The log probability that the first `n_select` references, on axis 0, are chosen."""
+        n_other = log_s.shape[0] - n_select
         if is_ranked:
-            *chosen, others = ops.split(log_s, list(range(1, n_select + 1)), axis=0)
+            *chosen, others = split(log_s, [1] * n_select + [n_other])
             rest = log_sum_exp(others)
             surprises = []
             for choice in reversed(chosen):
                 surprises.append(ops.softplus(rest - choice))
                 rest = choice + surprises[-1]
             return -ops.squeeze(sum(surprises[1:], surprises[0]), 0)
-        chosen, others = ops.split(log_s, [n_select], axis=0)
+        chosen, others = split(log_s, [n_select, n_other])
         return _any_order(chosen, log_sum_exp(others))
 
     def log_prob(self, log_s: Tensor, config: Config, batch: Batch) -> Tensor:

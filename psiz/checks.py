@@ -1,6 +1,8 @@
 """Argument checks whose errors name the argument, the rule and the offending value."""
 
+import difflib
 from collections.abc import Collection, Iterable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,21 @@ def require(name: str, values: np.ndarray, is_valid: np.ndarray, rule: str) -> N
         where = np.unravel_index(np.argmin(is_valid), is_valid.shape)
         entry = f"{name}[{', '.join(map(str, where))}]" if where else name
         raise ValueError(f"{name} must {rule}; {entry} is {values[where]}.")
+
+
+def number(
+    name: str, value: Any, low: float = 0.0, high: float = np.inf, *, strict: bool = False
+) -> float:
+    """One finite number from `low` to `high`; with `strict`, neither end."""
+    x = float(value) if isinstance(value, Real) else np.nan
+    if not np.isfinite(x) or not (low < x < high if strict else low <= x <= high):
+        if high == np.inf:
+            rule = f"above {low:g}" if strict else f"{low:g} or more"
+        else:
+            rule = f"between {low:g} and" if strict else f"from {low:g} to"
+            rule += f" {high:,.12g}"
+        raise ValueError(f"{name} must be a number {rule}; got {value!r}.")
+    return x
 
 
 def numbers(name: str, values: ArrayLike) -> np.ndarray:
@@ -66,7 +83,10 @@ def count(name: str, value: Any, low: int = 1, high: int = MAX_ID) -> int:
 def option(name: str, value: Any, allowed: Collection[Any]) -> None:
     """Check that `value` is one of `allowed`."""
     if value not in list(allowed):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}; got {value!r}.")
+        message = f"{name} must be one of {', '.join(map(repr, allowed))}; got {value!r}."
+        texts = [each for each in allowed if isinstance(each, str)]
+        close = difflib.get_close_matches(value, texts, 1, 0.5) if isinstance(value, str) else []
+        raise ValueError(message + "".join(f" Did you mean {text!r}?" for text in close))
 
 
 def labels(name: str, values: Iterable[Any], *, unique: bool = True) -> np.ndarray:

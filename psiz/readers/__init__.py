@@ -1,7 +1,7 @@
 """Read judgments from the files that people have."""
 
-from psiz.readers.errors import AmbiguityError, ReadError
+from psiz.readers.errors import AmbiguityError, MixedKindsError, ReadError
 from psiz.readers.front import read
 from psiz.readers.reading import Reading, ReadWarning
 
-__all__ = ["AmbiguityError", "ReadError", "ReadWarning", "Reading", "read"]
+__all__ = ["AmbiguityError", "MixedKindsError", "ReadError", "ReadWarning", "Reading", "read"]

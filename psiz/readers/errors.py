@@ -21,3 +21,15 @@ class AmbiguityError(ReadError):
     def __str__(self) -> str:
         choices = " or ".join(f"{self.option}={value!r}" for value in self.values)
         return f"{self.question} Pass {choices}."
+
+
+class MixedKindsError(ReadError):
+    """Files hold different kinds of trial. Each list of `files_by_kind` can be read together."""
+
+    def __init__(self, files_by_kind: dict[str, list[str]]) -> None:
+        self.files_by_kind = files_by_kind
+        super().__init__(files_by_kind)
+
+    def __str__(self) -> str:
+        found = (f"{files[0]} holds {kind} trials" for kind, files in self.files_by_kind.items())
+        return f"{', '.join(found)}. Read each kind alone, and pass psiz.fit a list."

@@ -14,7 +14,7 @@ import pandas as pd
 from psiz import storage, trials
 from psiz.catalog import Catalog
 from psiz.readers.choices import odd_one_out_trials, rank_trials
-from psiz.readers.errors import ReadError
+from psiz.readers.errors import MixedKindsError, ReadError
 from psiz.readers.labels import LabelList, load_labels, make_catalog, natural_order
 from psiz.readers.options import Options
 from psiz.readers.ratings import rate_trials
@@ -74,8 +74,8 @@ def read(
         What ids stand for: one label on each line, or a table with a `label` column.
     columns : dict
         The column, or list of columns, in each role: query, references, selected; stimuli, odd;
-        stimuli, rating; stimulus, pile, trial; and agent, group, session, weight, rt_ms, rt_s,
-        phase, is_catch, n_select, is_ranked. None turns a role off.
+        stimuli, rating; stimulus, pile, trial; and agent (or participant), group, session, weight,
+        rt_ms, rt_s, phase, is_catch, n_select, is_ranked. None turns a role off.
     drop : dict
         The values, by column, whose rows are to be left out.
     errors : "raise" or "skip"
@@ -252,12 +252,14 @@ def _read_hdf5(path: str, options: Options, labels: LabelList | None) -> _Part:
 
 
 def _stack(parts: list[_Part], labels: LabelList | None) -> Any:
-    kinds = {part.obs.kind: part.reading.source for part in parts if part.obs is not None}
+    kinds: dict[str, list[str]] = {part.obs.kind: [] for part in parts if part.obs is not None}
     if not kinds:
         raise ReadError(f"The {len(parts)} files have no trials. {parts[0].reading.notes[-1]}")
     if len(kinds) > 1:
-        found = ", ".join(f"{name} holds {kind} trials" for kind, name in kinds.items())
-        raise ReadError(f"{found}. Read each kind alone, and pass psiz.fit a list.")
+        for part in sorted(parts, key=lambda part: part.obs is None):
+            kind = next(iter(kinds)) if part.obs is None else part.obs.kind
+            kinds[kind].append(part.reading.source)
+        raise MixedKindsError(kinds)
     obs = (
         parts[0].obs if len(parts) == 1 else trials.stack(p.obs for p in parts if p.obs is not None)
     )

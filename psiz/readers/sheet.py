@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from psiz.readers.cells import as_text, key
+from psiz.readers.cells import MISSING, as_text, factorize, key
 from psiz.readers.errors import ReadError
 from psiz.readers.labels import renumber
 from psiz.readers.layouts import Layout, Roles
@@ -205,7 +205,12 @@ class Sheet:
             return None
         slowness = 50 if self.layout.kind == "sort" else 1
         typical = slowness * _TYPICAL_S * (1 if role == "rt_s" else 1000)
-        times = self.table.to_numbers(self.roles[role][0], typical)[rows]
+        column = self.roles[role][0]
+        times = self.table.to_numbers(column, typical)[rows]
+        codes, texts = factorize(self.table.data[column][unread := rows[np.isnan(times)]])
+        if len(odd := unread[np.array([t.lower() not in MISSING for t in texts], bool)[codes]]):
+            problem = f"is not a number, so {len(odd):,} response times count as unknown"
+            self.notes.append(str(self.table.error(odd[0], column, problem)))
         is_known = times >= 0
         if role == "rt" and is_known.any():
             longest = slowness * _LONGEST_MEDIAN_S

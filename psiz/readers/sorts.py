@@ -1,9 +1,10 @@
 """Free sorts from a sheet with one row for each card that was placed."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 
-from psiz.readers.cells import composed
 from psiz.readers.errors import ReadError
 from psiz.readers.labels import LabelList
 from psiz.readers.reading import NO_RESPONSE
@@ -52,9 +53,10 @@ def sort_trials(sheet: Sheet, labels: LabelList | None) -> SortObservations:
 
 
 def _pile_codes(sheet: Sheet, column: str) -> np.ndarray:
-    """Pile names are typed freely, so "Tall" and "tall" are one pile. "A" and "a" are two."""
+    """Pile names are typed freely, so "Tall" and "tall." are one pile. "A" and "a" are two."""
     codes, texts = sheet.table.codes(column)
-    names = [composed(text).casefold() if len(text) > 2 else text for text in texts]
+    plain = (unicodedata.normalize("NFKC", text).removesuffix(".") for text in texts)
+    names = [text.casefold() if len(text) > 2 else text for text in plain]
     return pd.factorize(np.array(names, object))[0][codes]
 
 

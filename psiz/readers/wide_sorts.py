@@ -19,6 +19,7 @@ _REMARKS = re.compile(
     r"(remark|comment|note|memo|description|feedback|commentaire|remarque|comentario)s?\d*"
     r"|(bemerkung|anmerkung|notiz|opmerking)(en)?|kommentare?|unnamed\d+"
 )
+_ROW_NAMES = {"agent": ("participant", "subject"), "stimulus": ("stimulus", "card", "item")}
 _ABOUT_PEOPLE = re.compile("age|gender|sex|condition|group|session|date|timestamp|duration")
 
 
@@ -38,8 +39,7 @@ def wide_sort_sheet(table: Table, options: Options) -> Sheet:
             ["rows", "columns"],
         )
     check_row_lengths(table)
-    naming = options.roles.get("agent" if options.agents_in == "rows" else "stimulus")
-    first, *after = table.columns[table.columns.index(table.require(*naming)) if naming else 0 :]
+    first, *after = _columns_from_names(table, options)
     listed = [*map(table.require, options.roles.get("pile", []))]
     filters = set(map(table.require, options.dropped_values))
     columns = listed or [column for column in after if column not in filters]
@@ -63,6 +63,17 @@ def wide_sort_sheet(table: Table, options: Options) -> Sheet:
     if remarks:
         sheet.notes.append(f"Columns that hold no piles were not read: {checks.listing(remarks)}.")
     return sheet
+
+
+def _columns_from_names(table: Table, options: Options) -> list[str]:
+    """The column that names the rows, and then those that may hold piles."""
+    role = "agent" if options.agents_in == "rows" else "stimulus"
+    if given := options.roles.get(role):
+        return table.columns[table.columns.index(table.require(*given)) :]
+    found = table.find(*_ROW_NAMES[role])
+    if found and len(table.codes(table.columns[0])[1]) < len(table):  # the first cannot be names
+        return [found, *(column for column in table.columns if column != found)]
+    return table.columns
 
 
 def _remark_columns(table: Table, columns: list[str], agents_in: str) -> list[str]:

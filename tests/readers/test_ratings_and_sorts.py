@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import psiz
-from psiz.readers import AmbiguityError, ReadError
+from psiz.readers import AmbiguityError, MixedKindsError, ReadError
 from tests.readers.plain import counted, judgments, left_out, read_text
 
 PAIRS = {"ab": 1, "ac": 2, "bc": 0, "ad": 4, "bd": 5, "cd": 6.5}
@@ -207,3 +207,25 @@ def test_a_weight_above_one_may_be_a_measurement(tmp_path):
     for column, weights in [("weight", [1, 72]), (None, [1, 1])]:
         obs = read_text(tmp_path, text.format(72), columns={"weight": column})
         assert list(obs.weight) == weights
+
+
+def test_pile_names_as_people_type_them(tmp_path):
+    text = "p,card,q\n1,a,Tall\n\uff11,b,flat\n2,c,tall.\n2.,d,flat\n1,e,flat\n"
+    expected = [("p", piles("abe", "cd")), ("q", piles("ac", "bde"))]
+    assert judgments(read_text(tmp_path, text, agents_in="columns")) == expected
+
+
+def test_times_that_are_no_numbers_are_named(tmp_path):
+    obs = read_text(tmp_path, "word1,word2,similarity,rt\na,b,2,\nb,c,5,slow\na,c,1,800\n")
+    assert list(obs.rt_ms) == [-1, -1, 800]
+    assert "line 3, column 'rt': 'slow' is not a number" in obs.reading.summary()
+
+
+def test_files_of_several_kinds_are_listed_by_kind(tmp_path):
+    rated, sort = "word1,word2,similarity\n", "user,card,pile\np,a,1\np,b,1\np,c,2\n"
+    for name, text in {"a": rated, "b": rated + "a,b,2\n", "c": sort}.items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(MixedKindsError, match=r"b holds rate trials, .*c holds sort") as caught:
+        psiz.read(tmp_path / "*")
+    found = {kind: [f[-1] for f in files] for kind, files in caught.value.files_by_kind.items()}
+    assert found == {"rate": ["b", "a"], "sort": ["c"]}

@@ -212,7 +212,8 @@ def assert_reads_or_names(read, paths):
         try:
             read(*paths)
         except ValueError as error:
-            assert any(path.name in str(error) for path in paths), error
+            is_named = any(path.name in str(error) for path in paths)
+            assert is_named or "no pairs" in str(error), error  # what is left may compare nothing
 
 
 @pytest.mark.parametrize("name", STUDIES)

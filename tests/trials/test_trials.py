@@ -221,3 +221,12 @@ def test_a_notebook_shows_judgments_by_label():
         (SortObservations([[1, 2, 3]], [[0, 1, 0]], **labels), ["elm, yew | oak"]),
     ]:
         assert re.findall("<td>(.*)</td>", obs._repr_html_()) == cells
+
+
+def test_regrouping_drops_the_old_names():
+    obs = RankObservations(MIXED, group_id=[0, 1, 0], group_labels=["expert", "novice"])
+    obs.set_group_id([2, 2, 0])
+    assert (obs.group_id.tolist(), obs.group_labels) == ([2, 2, 0], None)
+    assert obs.config_list["group_id"].tolist() == [2, 2, 0]
+    with pytest.raises(ValueError, match="group_id must be one value, or have the length"):
+        obs.set_group_id([0, 1])

@@ -5,7 +5,7 @@ import keras
 import psiz
 
 obs, catalog = psiz.datasets.load("simulated-colors")
-train, test = psiz.utils.split(obs.subset(~obs.is_catch), by_agent=True)
+train, test = psiz.utils.split(obs.subset(~obs.is_catch), by_participant=True)
 
 stimuli = keras.layers.Embedding(catalog.n_stimuli + 1, 3, mask_zero=True)
 model = psiz.models.Rank(stimuli=stimuli, kernel=psiz.keras.layers.Kernel())

@@ -10,8 +10,8 @@ for kernel in ("linear", "rbf"):
     result = preference.experiment(data, learner=preference.RankSVM(kernel), select_features=True)
     print(kernel, result, sep="\n", end="\n\n")
 
-result.write("preferences", overwrite=True)
+result.save("preferences", overwrite=True)
 
-model = preference.load("preferences/model.h5")
+model = preference.load("preferences/model.hdf5")
 new_levels = preference.simulate(n_object=5, seed=1).features
 print(new_levels.assign(utility=model.predict(new_levels).round(2)))

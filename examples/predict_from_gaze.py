@@ -7,7 +7,7 @@ bag = gaze.read(fixations, boxes, trials)
 
 result = gaze.predict(bag, "knowledge", weighting="tfidf", n_permutation=99)
 print(result)
-result.write_html("gaze-report.html")
+result.save_report("gaze-report.html", overwrite=True)
 
 novices = bag.subset(trials["knowledge"] < 2)
-gaze.draw(novices, weighting="dwell").figure.savefig("novices.png")
+gaze.plot_text(novices, weighting="dwell").figure.savefig("novices.png")

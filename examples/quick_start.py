@@ -3,7 +3,7 @@
 import psiz
 
 obs, catalog = psiz.datasets.load("simulated-colors")
-train, test = psiz.utils.split(psiz.preprocess.remove_catch_trials(obs), by_agent=True)
+train, test = psiz.utils.split(psiz.preprocess.remove_catch_trials(obs), by_participant=True)
 emb = psiz.fit(train, catalog)
 
 scores = emb.evaluate(test)

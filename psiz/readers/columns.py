@@ -160,7 +160,7 @@ class Table:
 
     def quote(self, row: int, column: str) -> str:
         """A cell's value for a message."""
-        text = as_text(self.data[column][row])
+        text = as_text(self.data[self.find(column) or column][row])
         return repr(text if len(text) <= 200 else text[:200] + "...") if text else "a blank"
 
     def error(self, row: int, column: str, problem: str) -> ReadError:

@@ -13,6 +13,10 @@ from psiz.storage import PathLike
 
 MAX_FILE_BYTES = 2 * 2**30  # once unpacked
 
+_NOT_TEXT = (
+    "is not a table that psiz can read. Save it as CSV (UTF-8) or xlsx, or pass encoding= if it "
+    "is text."
+)
 _MARKS_AND_SPACES = b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"
 
 
@@ -49,13 +53,12 @@ class File(NamedTuple):
         else:
             decoded = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252"])
             text, used = decoded.unicode_markup or "", decoded.original_encoding or ""
+            if decoded.contains_replacement_characters:  # which could make two labels one
+                raise ReadError(f"{self.name} {_NOT_TEXT}")
         if text.isspace():
             raise ReadError(f"{self.name} is empty.")
         if "\x00" in text:
-            raise ReadError(
-                f"{self.name} is not a table that psiz can read. Save it as CSV (UTF-8) or xlsx, "
-                "or pass encoding= if it is text."
-            )
+            raise ReadError(f"{self.name} {_NOT_TEXT}")
         return text, used
 
     def json(self, encoding: str | None = None) -> Any:

@@ -130,8 +130,9 @@ def read(
         if any(catalog.filepath()) and isinstance(sources[0], str | os.PathLike):
             catalog.common_path = _folder_with(sources[0], max(catalog.filepath()))
     obs.reading = _merge([part.reading for part in parts])
-    if verbose and (summary := obs.reading.summary()):
-        message = f"{obs.reading.source}: {summary} See obs.reading."
+    # Catch trials stay in obs, so they alone are nothing to act on.
+    if verbose and (obs.reading.notes or (obs.reading.left_out["reason"] != CHECK_TRIAL).any()):
+        message = f"{obs.reading.source}: {obs.reading.summary()} See obs.reading."
         warnings.warn(message, ReadWarning, stacklevel=2)
     return obs, catalog
 

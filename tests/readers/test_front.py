@@ -57,7 +57,7 @@ def test_what_was_left_out_is_said_once(tmp_path):
     assert len(caught) == 1 and caught[0].filename == __file__
     assert list(obs.reading.left_out["file"]) == obs.reading.files
     with warnings.catch_warnings(action="error"):
-        read_text(tmp_path, TRIPLETS + "p,x,y,z,y\n", verbose=True)
+        read_text(tmp_path, TRIPLETS + "p,x,y,z,y\np,x,x,z,x\n", verbose=True)
 
 
 def test_files_join_by_label(tmp_path):

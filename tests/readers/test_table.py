@@ -1,5 +1,6 @@
 import gzip
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import openpyxl
@@ -199,3 +200,13 @@ def test_the_size_limit_holds_for_packed_files(table_of, tmp_path, monkeypatch):
     ]:
         with pytest.raises(ReadError, match="larger than the limit"):
             table_of(content)
+
+
+def test_a_cell_is_quoted_whatever_the_case_of_its_column(table_of):
+    assert table_of("ITEM,x\na,1\n").quote(0, "item") == "'a'"
+
+
+def test_bytes_that_cannot_be_decoded_are_not_patched_up(table_of):
+    with suppress(ReadError):  # unless some code page explains them
+        table = table_of("a,b\nÁ,1\né,2\n".encode() + b"\xff,3\n")
+        assert "\ufffd" not in "".join(table.text("a"))

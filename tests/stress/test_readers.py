@@ -19,6 +19,7 @@ from tests.stress.files import HABITS, LABELS, Habits, damaged
 
 PEOPLE = ["07", "7", "Zoë"]
 PLAIN = Habits("text", ",", "utf-8", "\n", 0, False, [], False, False)
+LACKS = ["no pairs", "No choice set", "needs a column of durations"]  # in what is left of a file
 REPEATABLE = HABITS.filter(lambda habits: habits.container != "xlsx")  # which holds the time
 
 
@@ -56,6 +57,7 @@ def by_label(who, query, left, right, choice):
 
 def odd_one_out(rng):
     trials = [(who, shown, shown[rng.integers(4)]) for who, shown in screens(rng, 4)]
+    trials.append(("7", LABELS[3:7], "NA"))  # in the last column alone, NA would be R's padding
     rows = [[who, *shown, odd] for who, shown, odd in trials]
     truth = [(who, odd, frozenset(shown) - {odd}) for who, shown, odd in trials]
     header = ["participant", *(f"stimulus_{n}" for n in range(1, 5)), "odd"]
@@ -138,7 +140,7 @@ def preference_choices(rng):
 def gaze(rng):
     def read(*paths):
         bag = psiz.gaze.read(*paths)
-        dwell, words = bag.dwell.tocoo(), bag.vocabulary["word"].to_numpy()
+        dwell, words = bag.matrix("dwell").tocoo(), bag.vocabulary["word"].to_numpy()
         places = zip(bag.participant[dwell.row], words[dwell.col], strict=True)
         return dict(zip(places, dwell.data, strict=True))
 
@@ -213,7 +215,7 @@ def assert_reads_or_names(read, paths):
             read(*paths)
         except ValueError as error:
             is_named = any(path.name in str(error) for path in paths)
-            assert is_named or "no pairs" in str(error), error  # what is left may compare nothing
+            assert is_named or any(lack in str(error) for lack in LACKS), error
 
 
 @pytest.mark.parametrize("name", STUDIES)

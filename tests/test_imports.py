@@ -1,21 +1,33 @@
-"""What loads when, in fresh processes."""
+"""What loads when, and the direction of imports."""
 
 import ast
 import os
+import re
 import subprocess
 import sys
+from importlib.util import resolve_name
 from pathlib import Path
+
+import pytest
 
 import psiz
 
+ROOT = Path(psiz.__file__).parent
 LAYERS = [
-    "storage checks progress parallel framework export "
+    "storage checks progress parallel framework export extras",
     "trials catalog readers datasets preprocess utils",
     "keras models",
     "fitting restart",
     "evaluation preference gaze dimensionality generators agents planning report visualize",
     "cli app __main__",
 ]
+HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names.split()}
+HEIGHT |= dict.fromkeys(["fit", "load", "FitWarning"], HEIGHT["fitting"])
+HEIGHT |= {"read": HEIGHT["readers"], "__version__": 0, "__file__": 0}
+# The lowest layer that may import each of these libraries as it loads.
+LIBRARIES = dict.fromkeys(["keras", "tensorflow", "jax"], HEIGHT["models"])
+LIBRARIES |= dict.fromkeys(["sklearn", "matplotlib", "jinja2", "PIL"], HEIGHT["report"])
+LIBRARIES |= dict.fromkeys(["typer", "shiny", "starlette", "uvicorn"], HEIGHT["cli"])
 
 
 def run(script):
@@ -40,12 +52,59 @@ def test_a_fit_is_quiet():
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
+def names_used(node, package):
+    """The dotted names that an import, or an attribute of the lazy ``psiz``, reaches."""
+    if isinstance(node, ast.Import):
+        return [alias.name for alias in node.names]
+    if isinstance(node, ast.ImportFrom):
+        module = resolve_name("." * node.level + (node.module or ""), package)
+        return [f"{module}.{alias.name}" for alias in node.names]
+    if isinstance(node, ast.Attribute) and ast.unparse(node).startswith("psiz."):
+        return [ast.unparse(node)] if re.fullmatch(r"[\w.]+", ast.unparse(node)) else []
+    return []
+
+
+def reaching_up(source, module):
+    """What the code of `module`, such as "trials.rank", takes from a layer above its own."""
+    own, package = HEIGHT[module.split(".")[0]], f"psiz.{module}".rpartition(".")[0]
+    tree = ast.parse(source)
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    deferred = {node for function in functions for node in ast.walk(function)}
+    found = set()
+    for node in ast.walk(tree):
+        for name in names_used(node, package):
+            top, *inner = name.split(".")
+            if inner[:2] in (["models", "Proxy"], ["models", "load_model"]):
+                inner = ["fitting"]
+            if top == "psiz" and inner:
+                height = HEIGHT[inner[0]]
+            else:
+                height = 0 if node in deferred else LIBRARIES.get(top, 0)
+            found |= {name} if height > own else set()
+    return found
+
+
 def test_imports_point_down_the_layers():
-    height = {name: i for i, names in enumerate(LAYERS) for name in names.split()}
-    root = Path(psiz.__file__).parent
-    for path in set(root.rglob("*.py")) - {root / "__init__.py"}:
-        own = height[path.relative_to(root).parts[0].removesuffix(".py")]
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.split(".")[0] == "psiz":
-                for name in node.module.split(".")[1:2] or [alias.name for alias in node.names]:
-                    assert height.get(name, 0) <= own, f"{path} imports psiz.{name}"
+    paths = {*ROOT.rglob("*.py"), *ROOT.rglob("*.pyi")} - {*ROOT.glob("__init__.*")}
+    modules = {path: ".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths}
+    found = {name: reaching_up(path.read_bytes(), name) for path, name in modules.items()}
+    assert len(found) > 100 and not {name: names for name, names in found.items() if names}
+
+
+@pytest.mark.parametrize(
+    ("module", "source"),
+    [
+        ("trials.rank", "import psiz.fitting.proxy"),
+        ("trials.rank", "from psiz import fit"),
+        ("trials.rank", "from ..report import page"),
+        ("trials.rank", "import keras"),
+        ("preprocess.folds", "def f(obs): return psiz.fit(obs)"),
+        ("models.base", "from psiz.models import Proxy"),
+        ("fitting.tables", "from sklearn import svm"),
+        ("report.page", "def f():\n from psiz.cli import common"),
+        ("storage", "from psiz.trials import Observations"),
+    ],
+)
+def test_each_way_of_reaching_up_is_caught(module, source):
+    assert reaching_up(source, module)
+    assert not reaching_up(source, "cli.fit")

@@ -6,7 +6,6 @@ import numpy as np
 
 from psiz import checks
 from psiz.agents.viewpoint import Viewpoint, as_proxy
-from psiz.generators.uniform import number_within
 from psiz.keras import backend
 from psiz.trials import Docket
 
@@ -54,8 +53,8 @@ class Agent:
             if not isinstance(value, str):
                 checks.count(name, value, 0)
         self.group_id, self.agent_id = group_id, agent_id
-        self.sensitivity = number_within("sensitivity", sensitivity, 1_000_000)
-        self.lapse_rate = number_within("lapse_rate", lapse_rate, 1)
+        self.sensitivity = checks.number("sensitivity", sensitivity, 0, 1_000_000)
+        self.lapse_rate = checks.number("lapse_rate", lapse_rate, 0, 1)
         self._options: dict[str, Any] = {}  # for the behaviour's `sample`
 
     def simulate(

@@ -54,6 +54,8 @@ def ground_truth(
     scale : (low, high)
         The whole numbers that ratings take. A typical pair is rated in the middle.
 
+    Examples
+    --------
     >>> ground_truth([[0.0], [1.0]]).similarity_matrix().round(2)
     array([[1.  , 0.37],
            [0.37, 1.  ]], dtype=float32)
@@ -101,8 +103,7 @@ def random_coordinates(
         checks.count("n_stimuli", n_stimuli, 3, checks.MAX_STIMULI),
         checks.count("n_dim", n_dim, 1, 256),
     )
-    if not 0.5 < consistency < 1:
-        raise ValueError(f"consistency must lie between 0.5 and 1; got {consistency!r}.")
+    checks.number("consistency", consistency, 0.5, 1, strict=True)
     rng = np.random.default_rng(seed).spawn(2)[1]  # apart from a docket's and an agent's
     if checks.count("n_cluster", n_cluster, 0, n_stimuli):
         centres = rng.normal(size=(n_cluster, n_dim))

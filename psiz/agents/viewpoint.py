@@ -36,6 +36,7 @@ class Viewpoint:
         self, emb: Proxy, kind: str, group_id: int | str = 0, agent_id: int | str | None = None
     ) -> None:
         model, roster = emb.model, emb.roster
+        self.model = model
         self.kernel, self.behavior = model.kernel, own_behavior(emb, kind) or _plain(kind)
         self.is_euclidean = model.kernel.distance.is_euclidean
         group = np.zeros((1, 4), np.int32)

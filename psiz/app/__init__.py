@@ -2,4 +2,8 @@
 
 import lazy_loader
 
+from psiz import extras
+
+extras.require("app", "psiz.app")
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

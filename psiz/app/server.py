@@ -4,15 +4,20 @@ import os
 import socket
 import threading
 import webbrowser
+from collections.abc import Callable
 from pathlib import Path
 
 import shiny
 import uvicorn
+from shiny import Inputs, Outputs, Session, module
 
 from psiz import checks
-from psiz.app import layout, session
+from psiz.app import layout
 from psiz.app.guard import LOOPBACK, Guard
+from psiz.app.job import Job
+from psiz.app.loader import Loader
 from psiz.app.preference import PreferenceJob
+from psiz.app.runner import Runner
 from psiz.app.similarity import SimilarityJob
 
 
@@ -33,9 +38,9 @@ def serve(port: int = 0, *, browser: bool = True, max_upload_mb: int = 500) -> N
     os.environ["SHINY_OTEL_COLLECT"] = "none"  # even where OpenTelemetry is set up
     jobs = [SimilarityJob(), PreferenceJob()]
 
-    def start_tab(input: shiny.Inputs) -> None:
+    def start_tab(input: Inputs) -> None:
         for job in jobs:
-            session.job_server(job.name, job, lambda: input.mode() == "advanced")
+            _job_in_tab(job.name, job, lambda: input.mode() == "advanced")
 
     static = {"/static": Path(__file__).parent / "static"}
     app = shiny.App(
@@ -58,3 +63,12 @@ def serve(port: int = 0, *, browser: bool = True, max_upload_mb: int = 500) -> N
             timeout_graceful_shutdown=5,
         )
         uvicorn.Server(config).run([listener])
+
+
+@module.server
+def _job_in_tab(
+    input: Inputs, output: Outputs, session: Session, job: Job, is_advanced: Callable[[], bool]
+) -> None:
+    """All state lives in these two, so tabs share nothing."""
+    loader = Loader(job, input, output, session)
+    Runner(job, input, output, session, loader, is_advanced)

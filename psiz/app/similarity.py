@@ -74,7 +74,12 @@ class SimilarityJob(Job):
             "Left blank, the map gets as many dimensions as the data support.",
             [
                 Field("n_dim", "Number of dimensions", whole, "Automatic"),
-                Field("individual", "Weights for each participant", "switch", advanced=True),
+                Field(
+                    "individual",
+                    "Weights for each participant",
+                    {"If they clearly differ": None, "Yes": True, "No": False},
+                    advanced=True,
+                ),
             ],
         ),
         Step(
@@ -124,7 +129,7 @@ class SimilarityJob(Job):
     def run_call(self, values: Values, loaded: Loaded) -> Call:
         is_example = loaded.call is self.example
         title = "Simulated colors" if is_example else loaded.variables["obs"].reading.source
-        options = {name: value for name, value in values.items() if value is not False}
+        options = values | {"exclude_flagged": values.get("exclude_flagged") or None}
         data = map(Variable, self.data_names)
         return Call("report.analyze", *data, **{"title": title, "seed": 0} | options)
 

@@ -5,6 +5,8 @@ Each command is the function ``command`` of the module of its name (or that modu
 everything heavier inside the function.
 """
 
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -34,6 +36,8 @@ COMMANDS: list[str] = [
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run the command line, and exit with 0, 1 (failure), 2 (wrong usage) or 130 (Ctrl-C)."""
+    if args is None:  # the process is ours
+        _collect_garbage_rarely()
     on_terminate = signal.signal(signal.SIGTERM, _terminate)
     try:
         with warnings.catch_warnings():
@@ -70,6 +74,12 @@ def build_app() -> typer.Typer:
         else:
             app.command(name)(command)
     return app
+
+
+def _collect_garbage_rarely() -> None:
+    """Imports make millions of lasting objects, which Python would search again and again."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 class _Terminated(BaseException):

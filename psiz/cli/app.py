@@ -1,10 +1,11 @@
 """``psiz app``: the local app, for people who do not program."""
 
 import signal
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
+
+from psiz import extras
 
 
 def command(
@@ -20,8 +21,7 @@ def command(
 
     It runs on this computer alone, and needs no network. Ctrl-C stops it.
     """
-    if find_spec("shiny") is None:
-        raise ImportError("The app needs its extra. In psiz's folder, run: pip install '.[app]'")
+    extras.require("app", "psiz app")
     from psiz.app import serve
 
     # Closing the terminal must remove the uploads, as Ctrl-C does.

@@ -32,7 +32,9 @@ def command(
         common.check_output_file(csv, overwrite)
     study = source.read()
     if not any(obs.has_agents for obs in study.parts):
-        typer.echo("No participants are named. If a column has them, add --column agent=NAME.")
+        typer.echo(
+            "No participants are named. If a column has them, add --column participant=NAME."
+        )
         return
     inputs = [file for obs in study.parts if obs.reading for file in obs.reading.files]
     common.check_distinct([csv] if csv else [], inputs)

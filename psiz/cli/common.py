@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import psiz
+from psiz import extras
 from psiz.report.folder import MODEL_FILE, check_folder, output_folder
 
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random step.")]
@@ -32,14 +33,10 @@ def cluster(scheduler: str | None) -> Iterator[None]:
     if scheduler is None:
         yield
         return
+    extras.require("dask", "--scheduler")
     import joblib
+    from distributed import Client
 
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise ImportError(
-            '--scheduler needs Dask. Install it from the psiz checkout: pip install ".[dask]"'
-        ) from error
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:

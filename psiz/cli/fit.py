@@ -30,8 +30,9 @@ def command(
         str, typer.Option(metavar="NAME", help="exponential, heavy_tailed, students_t or inverse.")
     ] = "exponential",
     individual: Annotated[
-        bool, typer.Option("--individual", help="Fit each participant's dimension weights.")
-    ] = False,
+        bool | None,
+        typer.Option(help="Fit each participant's dimension weights; by default, if they differ."),
+    ] = None,
     exclude_flagged: Annotated[
         bool, typer.Option("--exclude-flagged", help="Leave out those whom the checks flag.")
     ] = False,

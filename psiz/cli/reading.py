@@ -42,8 +42,8 @@ class Source:
         list[str] | None,
         _option(
             "ROLE=NAME",
-            "your name for a column, as agent=who or references=nw,ne. ROLE= turns a role off. "
-            "Repeatable.",
+            "your name for a column, as participant=who or references=nw,ne. "
+            "ROLE= turns a role off. Repeatable.",
             "--column",
             "--columns",
         ),
@@ -125,7 +125,7 @@ def reads_judgments(command: Callable[..., None]) -> Callable[..., None]:
     return wrapper
 
 
-_LISTED_ROLES = {"references", "selected", "choices", "stimuli", "pair", "phase"}
+_LISTED_ROLES = {"references", "selected", "choices", "stimuli", "pair", "phase", "pile"}
 
 
 def _lists(flag: str, entries: list[str], listed: set[str]) -> dict[str, list[str]]:
@@ -145,13 +145,8 @@ def _read_by_kind(files: list[str], options: dict[str, Any]) -> list[tuple[Any, 
 
     try:
         return [read(files)]
-    except psiz.readers.ReadError as error:
-        if len(files) == 1 or "Read each kind alone" not in str(error):
-            raise
-    by_kind: dict[str, list[str]] = {}
-    for file in files:
-        by_kind.setdefault(read(file)[0].kind, []).append(file)
-    return [read(group) for group in by_kind.values()]
+    except psiz.readers.MixedKindsError as error:
+        return [read(group) for group in error.files_by_kind.values()]
 
 
 def _load(name: str) -> Study:
@@ -170,7 +165,9 @@ def _with_flags(message: str) -> str:
 
     def columns(match: re.Match[str]) -> str:
         roles = re.findall(r"'(\w+)': (\[.*?\]|[^,}]+)", match[1])
-        return " ".join(f"--column {role}=" + re.sub(r"[][ ']", "", names) for role, names in roles)
+        return " ".join(
+            f"--column {role}=" + re.sub(r"[][ ']|^None$", "", names) for role, names in roles
+        )
 
     message = re.sub(r"\bcolumns=(\{.*?\})", columns, message)
     names = "|".join(field.name for field in dataclasses.fields(Source))

@@ -95,7 +95,11 @@ class FittedPopulation:
         distance = kernel.distance.root(powered, is_euclidean=self._is_euclidean)
         log_s = behavior.perceive(kernel.log_similarity(distance), traits[:, -1])
         log_s = ops.reshape(backend.gather(log_s, table[2]), (n_pair, -1))
-        return ops.reshape(behavior.log_prob(log_s, form[1], {}), (n_row, -1))
+        log_prob = behavior.log_prob(log_s, form[1], {})
+        if self.model.lapse is not None:
+            guess = behavior.log_prob(ops.zeros((n_pair, 1)), form[1], {})
+            log_prob = self.model.lapse.call(log_prob, guess)
+        return ops.reshape(log_prob, (n_row, -1))
 
 
 class Belief:

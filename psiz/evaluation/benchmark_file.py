@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from psiz import evaluation
+from psiz import checks, evaluation
 from psiz.evaluation.comparators import COMPARATORS
-from psiz.evaluation.design import require_known
 from psiz.evaluation.plugins import Plugin
 from psiz.evaluation.results import Results
 from psiz.evaluation.runner import evaluate
@@ -67,7 +66,7 @@ def find_model(entry: Any, base: Path) -> Any:
     path = _resolve(filename, base)
     if path.exists() or Path(filename).suffix or Path(filename).name != filename:
         return Plugin(path, "predict", entry.get("classname"), args, name)
-    require_known("model", filename, BUILT_IN)
+    checks.option("a model that is no file", filename, BUILT_IN)
     try:
         return getattr(evaluation, BUILT_IN[filename])(**args | ({"name": name} if name else {}))
     except TypeError as error:
@@ -102,7 +101,7 @@ def _scoring(entry: dict[str, Any], base: Path) -> dict[str, Any]:
     comparator = entry.get("comparator", "equality")
     if comparator not in COMPARATORS:
         if not comparator.endswith(".py") and not _resolve(comparator, base).exists():
-            require_known("comparator", comparator, COMPARATORS)
+            checks.option("comparator", comparator, COMPARATORS)
         comparator = _build(comparator, "compare", base)
     methods = {"task_encoders": "encode_task", "response_encoders": "encode_response"}
     return {"comparator": comparator} | {
@@ -134,7 +133,7 @@ def _checked(what: str, entry: Any, keys: dict[str, Any], required: list[str]) -
     if not isinstance(entry, dict):
         raise ValueError(f"each {what} entry must be an object in braces; got {entry!r:.80}.")
     for key, value in entry.items():
-        require_known(f"{what} key", key, keys)
+        checks.option(f"each {what} key", key, keys)
         if value is not None and not isinstance(value, keys[key]):
             kind = _KINDS.get(keys[key], "a path or a list of paths")
             raise ValueError(f"{key!r} must be {kind}; got {value!r:.80}.")

@@ -1,10 +1,9 @@
 """Who is tested on what, and what a model may learn first."""
 
-import difflib
 import warnings
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -42,16 +41,6 @@ class Design:
     notes: list[str]
 
 
-def require_known(what: str, name: Any, allowed: Collection[str]) -> None:
-    """Refuse a name that is not allowed, suggesting the nearest one."""
-    if name not in list(allowed):
-        near = difflib.get_close_matches(str(name), list(allowed), n=1, cutoff=0.5)
-        known = f"Expected one of {checks.listing(allowed, 20)}." if allowed else "There are none."
-        raise ValueError(
-            f"Unknown {what} {name!r}. " + (f"Did you mean {near[0]!r}?" if near else known)
-        )
-
-
 def arrange(
     test: Source,
     *,
@@ -64,7 +53,7 @@ def arrange(
     known_before_response: Sequence[str],
 ) -> Design:
     """Read the data and share it out. The arguments are those of `evaluate`."""
-    require_known("type", type, TYPES)
+    checks.option("type", type, TYPES)
     checks.option("corresponding_data", corresponding_data, [None, True, False])
     is_coverage = type.endswith("coverage")
     if is_coverage and pre_train_person is not None:
@@ -158,6 +147,8 @@ def _split_columns(
     for name in declared:
         if name in scored:
             raise ValueError(f"{name!r} is scored, so it cannot be known_before_response.")
-        require_known("known_before_response column", name, extra)
+        if not extra:
+            raise ValueError(f"known_before_response has {name!r}, but there is no extra column.")
+        checks.option("known_before_response", name, extra)
     known = {*declared, *leaks.constant_columns(table, extra)}
     return [name for name in extra if name in known], [name for name in extra if name not in known]

@@ -13,7 +13,6 @@ from types import ModuleType
 from typing import Any
 
 from psiz import checks
-from psiz.evaluation.design import require_known
 
 # The working directory, the import path and the global random generators belong to the whole
 # process, so threads take turns at running users' code.
@@ -84,7 +83,7 @@ class Plugin:
         classes = [cls for classes in found.values() for cls in classes]
         if self.classname is not None:
             by_name = {cls.__name__: cls for cls in classes}
-            require_known("classname", self.classname.rpartition(".")[2], by_name)
+            checks.option("classname", self.classname.rpartition(".")[2], by_name)
             return by_name[self.classname.rpartition(".")[2]]
         # A file that another imports holds a base class or a part, rather than the model.
         main = [cls for file in found if not self._is_imported(file) for cls in found[file]]

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from psiz import export
+from psiz import checks, export
 from psiz.evaluation import scoring, statistics
-from psiz.evaluation.design import Design, require_known
+from psiz.evaluation.design import Design
 from psiz.evaluation.protocol import Failure, Sitting
 from psiz.evaluation.records import Trial
 from psiz.evaluation.scoring import Outcome, Target
@@ -173,7 +173,7 @@ class Results(Reported):
 
     def _totals(self, metric: str, by: pd.Series | None = None) -> tuple[pd.DataFrame, pd.Series]:
         """Each group's summed score for each model that has the metric, and its trial count."""
-        require_known("metric", metric, self.metrics)
+        checks.option("metric", metric, self.metrics)
         table = self._scores(self._columns[metric])
         ranked = (-self._signs[metric] * table.mean()).sort_values(kind="stable").index
         groups = table[ranked].groupby((self.frame["id"] if by is None else by)[table.index])

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from psiz import checks
+
 N_RESAMPLE = 4_000
 _CELLS_PER_CHUNK = 2_000_000
 
@@ -24,8 +26,7 @@ def bootstrap_means(sums: np.ndarray, counts: np.ndarray, seed: int) -> np.ndarr
 
 def interval(draws: np.ndarray, level: float) -> np.ndarray:
     """(2, n_column) percentile limits."""
-    if not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1; got {level}.")
+    checks.number("level", level, 0, 1, strict=True)
     return np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
 
 

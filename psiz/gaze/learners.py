@@ -15,6 +15,7 @@ from psiz.gaze.bag import tfidf
 LEARNERS = ("svm", "forest")
 N_TREE = 100
 KERNEL_VARIANCE = 2.0  # of the training trials, so that C = 1 means the same in any unit
+MANY_TRIALS, NEARLY_CENTRED = 400, 0.1  # the mean trial's squared length, over the variance
 MAX_DENSE_CELLS = 2_000_000
 
 Fold = tuple[np.ndarray, np.ndarray]
@@ -46,9 +47,12 @@ class Predictor:
         return guesses
 
     def _svm(self, train: sparse.csr_array, test: sparse.csr_array) -> Callable:
+        offset = np.sum(train.mean(axis=0) ** 2)
+        variance = np.sum(train.data**2) / train.shape[0] - offset
+        scale = KERNEL_VARIANCE / variance if variance > 1e-9 * offset else 0.0
+        if train.shape[0] >= MANY_TRIALS and offset < NEARLY_CENTRED * variance:
+            return self._sparse_svm(train * scale**0.5, test * scale**0.5)
         gram, across = (train @ train.T).toarray(), (test @ train.T).toarray()
-        variance = gram.diagonal().mean() - gram.mean()
-        scale = KERNEL_VARIANCE / variance if variance > 1e-9 * gram.mean() else 0.0
         # Centring changes no prediction, but libsvm keeps the kernel in single precision.
         means = gram.mean(axis=0)
         for kernel in (gram, across):
@@ -62,6 +66,22 @@ class Predictor:
             spread = labels.std()
             found = svm.SVR(kernel="precomputed").fit(gram, labels / spread).predict(across)
             return (found * spread).clip(labels.min(), labels.max())
+
+        return fit
+
+    def _sparse_svm(self, train: sparse.csr_array, test: sparse.csr_array) -> Callable:
+        """The same machine, several times sooner, for many trials of many texts.
+
+        liblinear penalises the intercept, which is harmless only if the trials are nearly centred.
+        """
+        options = {"tol": 0.01, "max_iter": 10_000, "random_state": self.seed}
+
+        def fit(labels: np.ndarray) -> np.ndarray:
+            if not self.is_rating:
+                return svm.LinearSVC(loss="hinge", **options).fit(train, labels).predict(test)
+            middle, spread = np.median(labels), labels.std()
+            machine = svm.LinearSVR(epsilon=0.1, **options).fit(train, (labels - middle) / spread)
+            return (middle + machine.predict(test) * spread).clip(labels.min(), labels.max())
 
         return fit
 

@@ -10,7 +10,7 @@ from psiz.visualize import style
 MOST_TEXTS = 3
 
 
-def page(result: Result) -> Page:
+def build_page(result: Result) -> Page:
     report = Page(f"Predicting {result.target} from gaze", result.bag.summary())
     outcome = report.section("Outcome")
     figures = {"Accuracy": result.accuracy, "Best baseline": result.baseline_accuracy}

@@ -128,9 +128,9 @@ class Result(Reported):
         )
 
     def page(self) -> "Page":
-        from psiz.gaze.report import page
+        from psiz.gaze.report import build_page
 
-        return page(self)
+        return build_page(self)
 
     def _overview(self) -> Overview:
         kind = "a rating" if self.is_rating else "a class"

@@ -23,8 +23,7 @@ def simulate(
     average, to each technical term; with 0, gaze says nothing of knowledge.
     """
     checks.count("n_participant", n_participant, high=1_000_000)
-    if not 0 <= effect <= 100:
-        raise ValueError(f"effect must be from 0 to 100; got {effect}.")
+    checks.number("effect", effect, 0, 100)
     rng = np.random.default_rng(seed)
     words = [(word, n) for n, line in enumerate(TEXT.splitlines()) for word in line.split()]
     boxes = pd.DataFrame(words, columns=["word", "y"])

@@ -12,7 +12,6 @@ from psiz.generators.uniform import (
     RandomOddOneOut,
     RandomRank,
     Stimuli,
-    number_within,
     scatter,
 )
 
@@ -41,7 +40,7 @@ class ActiveGenerator:
             checks.count("n_present", random.width, 3, MAX_ODD_PRESENT)
         self.random, self.n_stimuli = random, random.n_stimuli
         self.n_candidate = checks.count("n_candidate", n_candidate, 1, 10_000)
-        self.random_share = number_within("random_share", random_share, 1)
+        self.random_share = checks.number("random_share", random_share, 0, 1)
 
     def generate(
         self, n_trial: int, emb: Any = None, seed: Any = None, *, group_id: int | str = 0
@@ -128,6 +127,8 @@ class ActiveRank(ActiveGenerator):
     random_share : float
         The share of trials left random, which link all parts of the map and keep it honest.
 
+    Examples
+    --------
     >>> ActiveRank(30, 8, 2).generate(20, None, seed=0)
     RankDocket(20 trials, 30 stimuli, 8-rank-2)
     """

@@ -1,5 +1,6 @@
 """How much trials tell about each coordinate, by differentiating the model's own layers."""
 
+import copy
 from collections.abc import Callable
 from itertools import combinations_with_replacement
 from math import perm
@@ -10,8 +11,10 @@ import numpy as np
 from psiz.agents.viewpoint import Viewpoint
 
 # isort: split
+import keras
 from keras import ops
 
+from psiz.fitting.compiled import compiled
 from psiz.keras import backend
 from psiz.keras.backend import Tensor, gather
 
@@ -51,8 +54,8 @@ class Information:
         factor = np.where(self._p == self._q, factor, 2 * factor)
         self._total = np.float32(np.arange(n_column)[:, None] == self._column) * factor
         cost = max(n_pair * n_outcome, len(terms) * n_dim)
-        self._of_trials = _in_chunks(self._fisher, min(VALUES_PER_CALL // cost + 1, 1024))
-        self._of_pairs = _in_chunks(self._similarity_change, 4096)
+        self._of_trials = self._in_chunks(self._fisher, min(VALUES_PER_CALL // cost + 1, 1024))
+        self._of_pairs = self._in_chunks(self._similarity_change, 4096)
 
     def of_trials(self, loc: np.ndarray, variance: np.ndarray, rows: np.ndarray) -> Any:
         """The (n_column, n_trial, n_dim) information, and each trial's mean log similarity.
@@ -67,27 +70,56 @@ class Information:
         """The (n_dim, n_pair) squared slopes of the pairs' similarities, and their logarithms."""
         return self._of_pairs(*_gaps(loc, variance, a[None], b[None]))
 
-    def _slopes(self, gap: Tensor, spread: Tensor) -> tuple[Tensor, Tensor]:
+    def _in_chunks(self, function: Callable[..., list[Tensor]], size: int) -> Callable[..., Any]:
+        """Compile `function` for `size` trials, and run it on any number of them.
+
+        What a fit has learnt goes in as arguments, so that later rounds trace nothing.
+        """
+        view = self.view
+        weights = [*view.kernel.weights, *view.behavior.weights]
+        traits = {"sensitivity": view.sensitivity} | ({} if view.w is None else {"w": view.w})
+        state = backend.to_tensors([[weight.numpy() for weight in weights], traits])
+        key: Any = function.__name__, type(view.behavior), self._config, view.is_euclidean
+
+        def stateless(values: Any, traits: Any, *arrays: Tensor) -> list[Tensor]:
+            vars(seen := copy.copy(view)).update(traits)
+            with keras.StatelessScope(list(zip(weights, values, strict=True))):
+                return function(seen, *arrays)
+
+        run = None
+
+        def call(*arrays: np.ndarray) -> list[np.ndarray]:
+            nonlocal run
+            n, results = arrays[0].shape[1], []
+            for chunk in np.arange(0, n, size)[:, None] + np.arange(size):
+                args = *state, *backend.to_tensors([x.take(chunk, 1, mode="clip") for x in arrays])
+                run = run or compiled(stateless, view.model, key, args, xla=False)
+                results.append(run(*args))
+            return [np.concatenate(parts, -1)[..., :n] for parts in zip(*results, strict=True)]
+
+        return call
+
+    def _slopes(self, view: Viewpoint, gap: Tensor, spread: Tensor) -> tuple[Tensor, Tensor]:
         """The (n_pair, n_trial) log similarities, and their (n_pair, n_dim, n_trial) gradient."""
 
         def log_similarity(gap: Tensor) -> Tensor:
             # Two uncertain points are expected to lie farther apart than their means do.
-            return self.view.log_similarity(ops.sqrt(gap * gap + spread), 0.0)
+            return view.log_similarity(ops.sqrt(gap * gap + spread), 0.0)
 
         _, slope = backend.value_and_gradient(lambda gap: ops.sum(log_similarity(gap)), gap)
         return log_similarity(gap), ops.transpose(slope, (0, 2, 1))
 
-    def _similarity_change(self, gap: Tensor, spread: Tensor) -> list[Tensor]:
-        log_s, slope = self._slopes(gap, spread)
+    def _similarity_change(self, view: Viewpoint, gap: Tensor, spread: Tensor) -> list[Tensor]:
+        log_s, slope = self._slopes(view, gap, spread)
         return [ops.square(ops.exp(log_s) * slope[0]), log_s[0]]
 
-    def _fisher(self, gap: Tensor, spread: Tensor) -> list[Tensor]:
-        log_s, slope = self._slopes(gap, spread)
+    def _fisher(self, view: Viewpoint, gap: Tensor, spread: Tensor) -> list[Tensor]:
+        log_s, slope = self._slopes(view, gap, spread)
         n_pair, n_trial = log_s.shape
 
         # The information is the sum over outcomes of the squared gradient of 2 sqrt(p).
         def roots(log_s: Tensor) -> Tensor:
-            log_p = self.view.behavior.log_prob(self.view.perceive(log_s), self._config, {})
+            log_p = view.behavior.log_prob(view.perceive(log_s), self._config, {})
             return 2.0 * ops.sum(ops.exp(0.5 * log_p))
 
         _, score = backend.value_and_gradient(roots, gather(log_s, self._pairs))
@@ -109,18 +141,3 @@ def _with_few_outcomes(example: Any) -> Any:
             break
         example = example.replace(n_select=n_select - 1)
     return example
-
-
-def _in_chunks(function: Callable[..., list[Tensor]], size: int) -> Callable[..., Any]:
-    """Compile `function` for `size` trials, and run it on any number of them."""
-    compiled = backend.compile_function(function, xla=False)
-
-    def call(*arrays: np.ndarray) -> list[np.ndarray]:
-        n_trial = arrays[0].shape[1]
-        results = [
-            compiled(*(ops.convert_to_tensor(x.take(chunk, 1, mode="clip")) for x in arrays))
-            for chunk in np.arange(0, n_trial, size)[:, None] + np.arange(size)
-        ]
-        return [np.concatenate(parts, -1)[..., :n_trial] for parts in zip(*results, strict=True)]
-
-    return call

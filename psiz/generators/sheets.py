@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psiz import storage
+from psiz import checks, storage
 from psiz.trials import Observations, Trials
+
+KINDS = ("rank", "oddoneout", "rate", "sort")
 
 
 def to_sheet(trials: Any) -> pd.DataFrame:
@@ -25,6 +27,7 @@ def to_sheet(trials: Any) -> pd.DataFrame:
     Name: 0, dtype: object
     """
     names, is_answered = _names(trials), isinstance(trials, Observations)
+    checks.option("The kind of a sheet's trials", trials.kind, KINDS)
     columns: dict[str, Any] = {"participant": None, "trial": np.arange(1, trials.n_trial + 1)}
     if is_answered and trials.has_agents:
         people, index = trials.agents()

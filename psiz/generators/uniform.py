@@ -1,7 +1,6 @@
 """Random dockets of every kind."""
 
 from collections.abc import Iterable
-from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
@@ -29,7 +28,7 @@ class RandomGenerator:
             )
         checks.option("balanced", balanced, [False, True])
         self.width, self.balanced = width, balanced
-        self.catch_rate = number_within("catch_rate", catch_rate, 1)
+        self.catch_rate = checks.number("catch_rate", catch_rate, 0, 1)
 
     def generate(self, n_trial: int, seed: Any = None) -> Any:
         """Make a docket of `n_trial` trials, catch trials included."""
@@ -71,6 +70,8 @@ class RandomRank(RandomGenerator):
     catch_rate : float
         The share of trials that check attention by showing a stimulus twice.
 
+    Examples
+    --------
     >>> RandomRank(30, n_reference=8, n_select=2).generate(100, seed=0)
     RankDocket(100 trials, 30 stimuli, 8-rank-2)
     """
@@ -153,10 +154,3 @@ def count_and_labels(stimuli: Stimuli) -> tuple[int, np.ndarray | None]:
 def scatter(rows: np.ndarray, others: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Put `others` at random places among `rows`."""
     return np.insert(rows, rng.integers(len(rows) + 1, size=len(others)), others, axis=0)
-
-
-def number_within(name: str, value: Any, high: float) -> float:
-    """Check one number from 0 to `high`."""
-    if not isinstance(value, Real) or not 0 <= float(value) <= high:
-        raise ValueError(f"{name} must be a number from 0 to {high:,}; got {value!r}.")
-    return float(value)

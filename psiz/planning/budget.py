@@ -10,7 +10,7 @@ from psiz import agents, checks, generators
 from psiz.agents.truth import CONSISTENCY
 from psiz.fitting.geometry import group_weights
 from psiz.generators.active import MAX_TRIALS
-from psiz.generators.uniform import RandomGenerator, RandomRank, number_within
+from psiz.generators.uniform import RandomGenerator, RandomRank
 from psiz.models import Proxy
 from psiz.parallel import run_jobs
 from psiz.planning.result import Plan
@@ -70,9 +70,8 @@ def plan(
     n_jobs : int, optional
         Processes, as in joblib.
     """
-    if not 0 < number_within("r2", r2, 1) < 1:
-        raise ValueError(f"r2 must lie between 0 and 1; got {r2}.")
-    number_within("lapse_rate", lapse_rate, 1)
+    checks.number("r2", r2, 0, 1, strict=True)
+    checks.number("lapse_rate", lapse_rate, 0, 1)
     first_seed = checks.count("seed", seed, 0)
     seeds = range(first_seed, first_seed + checks.count("n_seed", n_seed, 1, 1000))
     shape = {"consistency": consistency, "n_cluster": n_cluster}
@@ -107,7 +106,7 @@ def plan(
             ]
     for design, value in (seconds_per_trial or {}).items():
         checks.option("seconds_per_trial", design, seconds)
-        seconds[design] = number_within("seconds_per_trial", value, 86_400)
+        seconds[design] = checks.number("seconds_per_trial", value, 0, 86_400)
     curves = run_jobs(Study.run, studies, description="Planning", n_jobs=n_jobs, verbose=verbose)
     return Plan(pd.concat(curves, ignore_index=True), r2, seconds, basis)
 

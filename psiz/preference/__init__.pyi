@@ -2,13 +2,13 @@ from .data import Preferences as Preferences
 from .experiments import LEARNERS as LEARNERS
 from .experiments import experiment as experiment
 from .experiments import make_learner as make_learner
+from .fold_table import read_folds as read_folds
 from .model import Model as Model
 from .model import load as load
 from .networks import Autoencoder as Autoencoder
 from .networks import Backpropagation as Backpropagation
 from .networks import RankNet as RankNet
 from .reading import read as read
-from .reading import read_folds as read_folds
 from .result import Result as Result
 from .simulation import simulate as simulate
 from .svm import RankSVM as RankSVM

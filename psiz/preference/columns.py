@@ -75,6 +75,16 @@ def id_column(table: Table, ids: bool | str | None, taken: Collection[str | None
     raise AmbiguityError(f"{question} Are these ids?", "ids", [True, False])
 
 
+def participant_column(table: Table, participant: str | bool | None, *more: str) -> str | None:
+    if isinstance(participant, str):
+        return table.require(participant)
+    return None if participant is False else table.find(*PARTICIPANT_NAMES, *more)
+
+
+def participants(table: Table, column: str | None) -> np.ndarray | None:
+    return None if column is None else table.text(column, allow_blank=False)
+
+
 def feature_names(table: Table, roles: Collection[str | None]) -> dict[str, str]:
     """Each feature's name and its column. Without a header the names are F0, F1 and so on."""
     columns = [column for column in table.columns if column not in roles]

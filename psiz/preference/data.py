@@ -17,7 +17,7 @@ from psiz.preference.features import (
     is_nominal,
     rows_of,
 )
-from psiz.preference.learner import as_pairs, positive
+from psiz.preference.learner import as_pairs
 from psiz.preference.pairs import ListedPairs, Pairs, RatedPairs, compact, nearby_pairs
 
 
@@ -105,7 +105,7 @@ class Preferences:
             rows,
             ratings=values.astype(float),
             participant=codes,
-            margin=positive("margin", margin, or_zero=True),
+            margin=checks.number("margin", margin),
             memory=None if memory is None else checks.count("memory", memory),
             position=_one_each("position", checks.numbers("position", position), len(table)),
         )

@@ -11,7 +11,6 @@ from scipy import special
 
 from psiz import checks, progress
 from psiz.framework import import_quietly
-from psiz.preference.learner import positive
 
 ACTIVATIONS = {"linear": lambda x: x, "relu": lambda x: np.maximum(x, 0), "sigmoid": special.expit}
 FEWEST_UPDATES, MOST_UPDATES = 3_000, 30_000
@@ -58,8 +57,8 @@ def train(
     and seed.
     """
     batch_size = checks.count("batch_size", settings.batch_size, high=4096)
-    rate = positive("learning_rate", settings.learning_rate)
-    threshold = positive("error_threshold", settings.error_threshold, or_zero=True)
+    rate = checks.number("learning_rate", settings.learning_rate, strict=True)
+    threshold = checks.number("error_threshold", settings.error_threshold)
     per_epoch = math.ceil(len(examples) / batch_size)
     if settings.epochs is None:
         n_update = min(max(usual_epochs * per_epoch, FEWEST_UPDATES), MOST_UPDATES)

@@ -114,8 +114,7 @@ def experiment(
     ):
         checks.option(f"{prefix}evaluation", kind, splits.EVALUATIONS)
         checks.count(f"{prefix}n_fold", count, 2)
-        if not 0 < share < 1:
-            raise ValueError(f"{prefix}test_fraction must lie between 0 and 1; got {share}.")
+        checks.number(f"{prefix}test_fraction", share, 0, 1, strict=True)
     if folds is None:
         sizes: dict[str, Any] = {"n_fold": n_fold, "test_fraction": test_fraction}
         sides = splits.made_folds(data, split, evaluation, shuffle=shuffle, seed=seed, **sizes)

@@ -1,7 +1,6 @@
 """What every learner of a utility shares."""
 
-from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -89,11 +88,3 @@ def named_columns(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
             f"the features are {checks.listing(frame.columns, 30)}."
         )
     return frame[names]
-
-
-def positive(name: str, value: Any, *, or_zero: bool = False) -> float:
-    """Check one finite number above zero, or from zero."""
-    if not isinstance(value, Real) or not 0 <= float(value) < np.inf or not (value or or_zero):
-        bound = "0 or more" if or_zero else "above 0"
-        raise ValueError(f"{name} must be a number {bound}; got {value!r}.")
-    return float(value)

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from psiz import checks, export, storage
-from psiz.preference import reading
 from psiz.preference.data import Preferences
 from psiz.preference.features import feature_table, is_nominal
 from psiz.preference.learner import Learner, named_columns
 from psiz.preference.networks import Autoencoder, Backpropagation, RankNet
+from psiz.preference.object_table import read_new_objects
 from psiz.preference.preprocess import Preprocessor
 from psiz.preference.svm import RankSVM
 
@@ -74,7 +74,7 @@ class Model:
         """``id`` and ``utility`` for a file of objects. `options` are those of `read`."""
         known = self.preprocessor.categories
         wanted = {name: bool(known[name]) for name in self.needs}
-        table = reading.read_new_objects(path, wanted, self.columns, **options)
+        table = read_new_objects(path, wanted, self.columns, **options)
         return pd.DataFrame({"id": table.index, "utility": self.predict(table)})
 
     def utility(self, encoded: np.ndarray) -> np.ndarray:

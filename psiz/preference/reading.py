@@ -1,13 +1,12 @@
 """Read objects with ratings, objects with pairs, or choice sets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from psiz import checks
 from psiz.preference import columns
 from psiz.preference.data import Preferences
 from psiz.preference.features import (
@@ -15,16 +14,14 @@ from psiz.preference.features import (
     distinct_rows,
     feature_table,
     is_embedding,
-    is_nominal,
 )
+from psiz.preference.object_table import read_features, useless_features
+from psiz.preference.pair_table import read_pairs
 from psiz.readers import cells
 from psiz.readers.table import AmbiguityError, ReadError, Table, read_table
 
 CHOICE_NAMES = ("choice", "chosen", "is chosen", "selected", "picked")
 SET_NAMES = ("choice set", "set", "set id", "obsnum", "obs id", "chid", "task", "trial", "question")
-WINNER_NAMES = ("preferred", "winner", "better", "chosen", "choice", "preferred id", "winner id")
-LOSER_NAMES = ("other", "loser", "worse", "non preferred", "not preferred", "rejected", "loser id")
-SIDE_NAMES = (("left", "right"), ("a", "b"), ("first", "second"), ("item 1", "item 2"))
 
 
 def read(
@@ -98,13 +95,13 @@ def read(
         ids = False  # alternatives recur, and their name is a feature like any other
     if name := columns.id_column(table, ids, roles.values()):
         roles["id"] = name
-    features = _features(table, roles, nominal, exclude, embedding, "participant" in roles)
-    left_out = _useless(features)
+    features = read_features(table, roles, nominal, exclude, embedding, "participant" in roles)
+    left_out = useless_features(features)
 
     if pairs is not None:
-        data = _with_pairs(features, "id" in roles, pairs, participant, text_options)
+        data = read_pairs(features, "id" in roles, pairs, participant, text_options)
     elif "choice" in roles:
-        people = _people(table, roles.get("participant"))
+        people = columns.participants(table, roles.get("participant"))
         sets = table.text(roles["choice_set"], allow_blank=False)
         chosen = table.booleans(roles["choice"])
         _check_one_choice(table, roles["choice"], chosen, sets, people)
@@ -118,54 +115,6 @@ def read(
     data.sources = (table.name, *data.sources)
     data.left_out |= left_out
     return data
-
-
-def read_folds(source: Any, data: Preferences, **options: Any) -> np.ndarray:
-    """Read a fold number per row, optionally after an id, for `experiment`'s `folds`.
-
-    A row for each object is matched to the objects by id; a row for each pair goes by order.
-    """
-    table = read_table(source, header=None, **options)
-    if table.has_header and table.grid and cells.is_number(table.columns[-1]):
-        table = columns.without_header(table)
-    if len(table.columns) > 2:
-        raise ReadError(f"{table.name} must have a fold, or an id and a fold, in each row.")
-    column = table.find("fold") or table.columns[-1]
-    folds, ids = table.integers(column, low=-1), data.features.index
-    if len(table.columns) == 1 or len(table) != data.n_object or not ids.is_unique:
-        return folds
-    id_column = next(other for other in table.columns if other != column)
-    rows = columns.rows_named(table, id_column, ids, "is not the id of an object")
-    table.check(id_column, ~pd.Index(rows).duplicated(), "is listed twice")
-    return folds[np.argsort(rows)]
-
-
-def read_new_objects(
-    source: Any,
-    wanted: Mapping[str, bool],
-    trained_on: Sequence[str],
-    *,
-    ids: bool | str | None = None,
-    header: bool | None = None,
-    embedding: Any = None,
-    **options: Any,
-) -> pd.DataFrame:
-    """The `wanted` features (each nominal or not) of objects that a model is to score."""
-    table = columns.open_objects(source, header, **options)
-    if not table.has_header and ids is None and embedding is None:
-        ids = False if len(table.columns) == len(trained_on) else None
-    name = columns.id_column(table, ids, [table.find(each) for each in trained_on])
-    roles = {"id": name} if name else {}
-    names = columns.feature_names(table, roles.values())
-    if not table.has_header and embedding is None:
-        if len(names) != len(trained_on):
-            raise ReadError(f"{table.name} must have {len(trained_on)} features, or a header.")
-        names = dict(zip(trained_on, names.values(), strict=True))
-    frame = _coordinates(table, roles, embedding, may_repeat=True)
-    for feature in [each for each in wanted if each not in frame]:
-        column = table.require(names.get(feature, feature))
-        frame[feature] = columns.feature_values(table, column, wanted[feature])
-    return frame
 
 
 def _roles(
@@ -187,78 +136,18 @@ def _roles(
         roles["choice_set"] = table.require(sets)
     else:
         roles = {"rating": table.require(rating or table.find("rating") or table.columns[-1])}
-    who = _participant_column(table, participant, *["id"] * bool(is_choice))
+    who = columns.participant_column(table, participant, *["id"] * bool(is_choice))
     # An "id" that differs in each row names rows, not people.
     if who and who not in roles.values() and (participant or len(table.codes(who)[1]) < len(table)):
         roles["participant"] = who
     return roles
 
 
-def _participant_column(table: Table, participant: str | bool | None, *more: str) -> str | None:
-    if isinstance(participant, str):
-        return table.require(participant)
-    return None if participant is False else table.find(*columns.PARTICIPANT_NAMES, *more)
-
-
-def _people(table: Table, column: str | None) -> np.ndarray | None:
-    return None if column is None else table.text(column, allow_blank=False)
-
-
-def _coordinates(
-    table: Table, roles: dict[str, str], embedding: Any, may_repeat: bool
-) -> pd.DataFrame:
-    """A table indexed by id, with the embedding's coordinates if there is one."""
-    if "id" not in roles:
-        if embedding is not None:
-            raise ReadError(f"{table.name} needs ids to be joined to an embedding; set ids.")
-        return pd.DataFrame(index=np.arange(len(table)).astype(str))
-    index = pd.Index(table.text(roles["id"], allow_blank=False), object)
-    if not may_repeat:
-        table.check(roles["id"], ~index.duplicated(), "is the id of an earlier object too")
-    if embedding is None:
-        return pd.DataFrame(index=index)
-    points = feature_table(coordinates(embedding).dropna())
-    rows = columns.rows_named(table, roles["id"], points.index, "is not in the embedding")
-    return points.iloc[rows].set_axis(index)
-
-
-def _features(
-    table: Table,
-    roles: dict[str, str],
-    nominal: Sequence[str],
-    exclude: Sequence[str],
-    embedding: Any,
-    has_participant: bool,
-) -> pd.DataFrame:
-    names = columns.feature_names(table, roles.values())
-    as_text = columns.find_features("nominal", nominal, names, table)
-    unwanted = columns.find_features("exclude", exclude, names, table)
-    frame = _coordinates(table, roles, embedding, has_participant or "choice" in roles)
-    values = {
-        name: columns.feature_values(table, column, name in as_text)
-        for name, column in names.items()
-        if name not in unwanted
-    }
-    frame = pd.concat([frame, pd.DataFrame(values, frame.index)], axis=1)
-    if frame.empty:
-        raise ReadError(f"{table.name} has no column of features. Is a file of pairs missing?")
-    return frame
-
-
-def _useless(features: pd.DataFrame) -> dict[str, str]:
-    """Text that differs in every row names objects, and cannot describe a new one."""
-    return {
-        name: "its text differs in every row"
-        for name, column in features.items()
-        if is_nominal(column) and column.is_unique
-    }
-
-
 def _with_ratings(
     table: Table, roles: dict[str, str], features: pd.DataFrame, margin: float, memory: int | None
 ) -> Preferences:
     ratings = table.numbers(roles["rating"], missing=np.nan)
-    people = _people(table, roles.get("participant"))
+    people = columns.participants(table, roles.get("participant"))
     position = np.arange(len(table))
     if people is not None:
         position = pd.Series(position).groupby(people).cumcount().to_numpy()
@@ -296,63 +185,3 @@ def _check_one_choice(
     codes = distinct_rows(pd.DataFrame({"set": sets, "participant": people})[chosen])
     is_first[chosen] = ~pd.Index(codes).duplicated()
     table.check(column, is_first, "is a second choice in one set; check choice_set and participant")
-
-
-def _with_pairs(
-    features: pd.DataFrame,
-    has_ids: bool,
-    source: Any,
-    participant: str | bool | None,
-    options: dict[str, Any],
-) -> Preferences:
-    table, ids = read_table(source, header=None, **options), features.index
-    if table.has_header and table.grid and any(name in ids for name in table.columns[-2:]):
-        bare = columns.without_header(table)
-        # Names such as "a" and "b" may be ids, unless what stands above a rank id is a word.
-        is_word = len(bare.columns) > 2 and not cells.is_number(bare.text("1")[0])
-        table = table if is_word and any(map(cells.is_number, bare.text("1")[:2])) else bare
-    if not len(table):
-        raise ReadError(f"{table.name} has no pairs.")
-    who = _participant_column(table, participant)
-    problem = "is not the id of an object" + ("" if has_ids else " (which count from 0)")
-    names = _pair_columns(table, who)
-    winner, *shown = (columns.rows_named(table, name, ids, problem) for name in names)
-    if len(shown) == 2:
-        table.check(names[0], (winner == shown[0]) | (winner == shown[1]), "was not shown")
-    loser = shown[0] if len(shown) == 1 else shown[0] + shown[1] - winner
-    table.check(names[0], winner != loser, "is paired with itself")
-    rows = np.column_stack([winner, loser])
-    data = Preferences.from_pairs(
-        features.reset_index(drop=True), rows, participant=_people(table, who)
-    )
-    note = f"{table.name}: the preferred object from column {names[0]!r}"
-    return replace(
-        data,
-        features=data.features.set_axis(ids.astype(object).rename("id")),
-        sources=(table.name,),
-        notes=[note + (f"; participant from column {who!r}." if who else ".")],
-    )
-
-
-def _pair_columns(table: Table, participant: str | None) -> list[str]:
-    """The column of the preferred object, then that of the other or those of both shown."""
-    winner, loser = table.find(*WINNER_NAMES), table.find(*LOSER_NAMES)
-    rest = [column for column in table.columns if column not in (participant, winner, loser)]
-    if winner and loser:
-        return [winner, loser]
-    for sides in SIDE_NAMES:
-        if winner and all(map(table.find, sides)):
-            return [winner, *map(table.require, sides)]
-    has_rank_id = bool(rest) and rest[0] == table.columns[0] and len(table) > 1
-    has_rank_id &= table.find(*(first for first, _ in SIDE_NAMES)) != table.columns[0]
-    n_id_column = len(rest) + bool(winner) + bool(loser)
-    if has_rank_id and n_id_column > 2 and len(table.codes(rest[0])[1]) == len(table):
-        rest = rest[1:]
-    names = [*filter(None, [winner]), *rest, *filter(None, [loser])]
-    if len(names) != 2 and not (winner and len(rest) == 2):
-        raise ReadError(
-            f"{table.name} must have two object ids in each row, the preferred first, and at most "
-            f"a rank id before them; its columns are {checks.listing(table.columns)}. Otherwise "
-            "name the columns 'preferred', 'other' and 'participant'."
-        )
-    return names

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from psiz import checks, export
-from psiz.preference import reports
+from psiz.preference import toolbox
 from psiz.preference.data import Preferences
 from psiz.preference.model import Model
 from psiz.preference.pipeline import Pipeline
@@ -160,18 +160,22 @@ class Result(Reported):
 
     def plot_importance(self, ax: "Axes | None" = None) -> "Axes":
         """Draw `importance` as bars."""
-        return reports.plot_importance(self, ax)
+        from psiz.preference.report import plot_importance
+
+        return plot_importance(self, ax)
 
     def to_frame(self) -> pd.DataFrame:
         """The Preference Learning Toolbox's report: a row per fold, accuracies in percent."""
-        return reports.toolbox_report(self)
+        return toolbox.report(self)
 
     def write_csv(self, path: PathLike) -> None:
         """Write `to_frame`."""
         export.write_csv(self.to_frame(), path)
 
     def page(self) -> "Page":
-        return reports.page(self)
+        from psiz.preference.report import build_page
+
+        return build_page(self)
 
     def _overview(self) -> Overview:
         lines: Overview = [f"Training accuracy {self.train_accuracy:.3f}; {self.split}."]

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
 from psiz import checks, progress
-from psiz.preference.learner import Learner, positive
+from psiz.preference.learner import Learner
 
 KERNELS = ("linear", "rbf", "poly")
 PAIRS_PER_OBJECT = 10
@@ -87,8 +87,12 @@ class RankSVM(Learner):
         checks.count("degree", self.degree, high=20)
         checks.count("n_landmark", self.n_landmark, high=10_000)
         usual_cost = min(1.0, PAIRS_PER_OBJECT * len(features) / len(pairs))
-        cost = usual_cost if self.C is None else positive("C", self.C)
-        gamma = 1 / features.shape[1] if self.gamma is None else positive("gamma", self.gamma)
+        cost = usual_cost if self.C is None else checks.number("C", self.C, strict=True)
+        gamma = (
+            1 / features.shape[1]
+            if self.gamma is None
+            else checks.number("gamma", self.gamma, strict=True)
+        )
         self.C_, self.gamma_ = cost, gamma
         is_small = len(features) <= FEW_OBJECTS
         # NumPy and SciPy each bring a pool of BLAS threads, which compete over small products.

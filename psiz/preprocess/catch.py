@@ -45,6 +45,8 @@ def grade_catch_trials(
         NaN for a trial that was marked as a check but has no answer that is known to be right.
     is_catch : (n_trial,) bool
 
+    Examples
+    --------
     >>> from psiz.trials import RankObservations
     >>> obs = RankObservations([[0, 0, 1, 2], [0, 1, 0, 2], [0, 1, 2, 3]], n_select=2)
     >>> grade_catch_trials(obs, "partial")
@@ -63,8 +65,7 @@ def quality_control(
     Returns the remaining trials, and a table of agent_id, participant, grade and is_retained.
     Someone without catch trials is retained.
     """
-    if not 0 <= grade_thresh <= 1:
-        raise ValueError(f"grade_thresh must lie from 0 to 1; got {grade_thresh}.")
+    checks.number("grade_thresh", grade_thresh, 0, 1)
     names, index = obs.agents()
     grade = pd.Series(grades_and_chance(obs, grade_mode)[0]).groupby(index).mean().to_numpy()
     is_retained = ~(grade < grade_thresh)

@@ -193,5 +193,5 @@ def _same_answer(trials: pd.DataFrame) -> pd.DataFrame:
     sums = favourite.groupby(level="person").sum()
     # The first answer in each design only says which one is the favourite.
     hits, n = sums.hits - sums.n_design, sums.n - sums.n_design
-    p = scipy.stats.binom.sf(hits - 1, n, sums.expected / sums.n) if len(sums) else np.nan
+    p = scipy.special.bdtrc(hits - 1, n, sums.expected / sums.n) if len(sums) else np.nan
     return pd.DataFrame({"share": sums.hits / sums.n, "p": p})

@@ -17,7 +17,7 @@ from psiz.report.reported import Files, Reported
 from psiz.report.scores import Advice, held_out_scores, learning_curve, repeat_scores
 from psiz.storage import PathLike
 from psiz.trials import Observations
-from psiz.trials.parts import as_parts, people_of
+from psiz.trials.parts import as_parts, judged, people_of
 from psiz.utils.display import Overview
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def analyze(
     method: str = "bayes",
     n_restart: int = 1,
     similarity: Any = None,
-    individual: bool = False,
+    individual: bool | None = None,
     exclude: Iterable[Any] = (),
     exclude_flagged: bool = False,
     title: str = "Similarity judgments",
@@ -142,7 +142,8 @@ def analyze(
         kept = preprocess.exclude_participants(given, people.participant[is_excluded])
         folds = preprocess.fit_folds(kept, fit, seed=seed, n_jobs=n_jobs)
     with warnings.catch_warnings(action="ignore", category=psiz.FitWarning):  # the summary has them
-        emb = fit(kept, n_restart=n_restart, n_jobs=n_jobs)
+        emb = fit([*map(judged, kept)], n_restart=n_restart, n_jobs=n_jobs)
+    emb.record.n_catch = sum(int(part.is_catch.sum()) for part in kept)  # likewise
     held_out = held_out_scores(folds, seed)
     curve, advice = learning_curve(folds, fit, seed, n_jobs)
     if len(people):

@@ -1,5 +1,6 @@
 """A folder of results, which appears whole or not at all and never costs the user a file."""
 
+import errno
 import hashlib
 import itertools
 import json
@@ -51,6 +52,11 @@ def output_folder(path: Path, overwrite: bool) -> Iterator[Path]:
             else:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 stage.rename(target)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        reason = f"{os.strerror(error.errno)}, so nothing was saved"
+        raise OSError(error.errno, reason, str(path)) from error
     finally:
         shutil.rmtree(stage, ignore_errors=True)
 

@@ -108,7 +108,7 @@ class _Builder:
         }
         table = wording.score_table(analysis)
         section.table(table, " ".join(meanings[measure] for measure in table.measure.unique()))
-        if analysis.settings["individual"] and analysis.by_participant:
+        if analysis.emb.is_individual and analysis.by_participant:
             section.paragraph(
                 "Someone held out is predicted as one of the population, so these scores do not "
                 "show what their individual weights would add."

@@ -120,7 +120,7 @@ def methods(analysis: "Analysis") -> str:
         else "No dimension was supported by the data.",
         emb.model.sensitivity is not None and "Each participant had their own sensitivity.",
         emb.roster.groups and len(emb.roster.groups) > 1 and "Each group weighted the dimensions.",
-        settings["individual"] and "Each participant had their own weights on the dimensions.",
+        analysis.emb.is_individual and "Each participant had their own weights on the dimensions.",
         settings["n_restart"] > 1 and f"The best of {settings['n_restart']} starts was kept.",
         len(analysis.scores)
         and f"Predictions were cross-validated over {folds(analysis)}, each fitted from scratch.",

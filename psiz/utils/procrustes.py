@@ -1,8 +1,8 @@
 """Lay one map over another."""
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy.linalg import orthogonal_procrustes
 
 
 def procrustes(x: ArrayLike, y: ArrayLike, *, scale: bool = True) -> tuple[np.ndarray, np.ndarray]:
@@ -27,7 +27,7 @@ def procrustes(x: ArrayLike, y: ArrayLike, *, scale: bool = True) -> tuple[np.nd
     target, source = target[is_placed], source[is_placed]
     width = max(target.shape[1], source.shape[1])
     a, b = (np.pad(m - m.mean(axis=0), [(0, 0), (0, width - m.shape[1])]) for m in (source, target))
-    rotation, agreement = orthogonal_procrustes(a, b)
+    rotation, agreement = scipy.linalg.orthogonal_procrustes(a, b)
     stretch = agreement / np.sum(a**2) if scale and a.any() else 1.0
     r = stretch * rotation[: source.shape[1], : target.shape[1]]
     return r, target.mean(axis=0) - source.mean(axis=0) @ r

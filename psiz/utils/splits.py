@@ -27,8 +27,7 @@ def holdout_indices(
     n_row: int, test_fraction: float, *, groups: ArrayLike | None = None, seed: int | None = 0
 ) -> Indices:
     """Shuffled (train, test) row indices, neither empty. A group's rows stay on one side."""
-    if not 0 < test_fraction < 1:
-        raise ValueError(f"test_fraction must lie between 0 and 1; got {test_fraction}.")
+    checks.number("test_fraction", test_fraction, 0, 1, strict=True)
     unit, n_unit, what = _shuffled_units(n_row, groups, seed)
     if n_unit < 2:
         raise ValueError(f"A split needs at least 2 {what}; got {n_unit}.")

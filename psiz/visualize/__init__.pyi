@@ -4,9 +4,9 @@ from .diagnostics import plot_dimensions as plot_dimensions
 from .diagnostics import plot_learning_curve as plot_learning_curve
 from .diagnostics import plot_participants as plot_participants
 from .diagnostics import plot_restarts as plot_restarts
-from .maps import bvn_ellipse as bvn_ellipse
 from .maps import plot_alignment as plot_alignment
 from .maps import plot_map as plot_map
+from .marks import bvn_ellipse as bvn_ellipse
 from .similarities import plot_kernel as plot_kernel
 from .similarities import plot_neighbors as plot_neighbors
 from .similarities import plot_similarity as plot_similarity

@@ -39,6 +39,17 @@ class Points:
         n_unplaced = np.sum(component < 0)
         return points.take(component >= 0, n_unplaced and f"{n_unplaced:,} in no trial, not drawn")
 
+    def weighted(self, emb: Any, group_id: Any) -> "Points":
+        """Stretched by a group's attention, so that distances are as that group sees them."""
+        if group_id is None or not hasattr(emb, "group_z"):
+            return self
+        from psiz.fitting.geometry import group_weights
+
+        if (w := group_weights(emb, group_id)) is None:
+            return self
+        stretch = w ** (1 / emb.theta["rho"])
+        return replace(self, z=self.z * stretch, sd=None if self.sd is None else self.sd * stretch)
+
     def __len__(self) -> int:
         return len(self.z)
 

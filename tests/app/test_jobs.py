@@ -19,7 +19,7 @@ import psiz
 from psiz import progress
 
 pytest.importorskip("shiny", reason="the app extra is not installed")
-from psiz.app import fields, session
+from psiz.app import fields, wiring
 from psiz.app.calls import Call, Upload
 from psiz.app.preference import PreferenceJob
 from psiz.app.similarity import SimilarityJob
@@ -112,7 +112,7 @@ def test_a_similarity_model_serves_as_features(upload, tmp_path):
 @pytest.mark.parametrize(
     ("columns", "cell"),
     [
-        ({"stimulus_1": "abc", "stimulus_2": "bca", "rating": [1, 7, 3]}, "7.000"),
+        ({"stimulus_1": "abc", "stimulus_2": "bca", "similarity": [1, 7, 3]}, "7.000"),
         ({"stimulus_1": "ab", "stimulus_2": "bc", "stimulus_3": "ca", "odd": "ca"}, "<td>c</td>"),
         ({"participant": "xxxyy", "stimulus": "abcab", "pile": "ppqrs"}, "c (pile 1)"),
     ],
@@ -179,7 +179,7 @@ def test_entries_are_parsed():
 def test_only_uploaded_files_are_opened(tmp_path):
     named = {"files": lambda: [{"name": "a.csv", "datapath": str(tmp_path / "a.csv")}]}
     with pytest.raises(ValueError, match="was not uploaded"):
-        session.entry(named, SimilarityJob.load_step.fields[0])
+        wiring.entry(named, SimilarityJob.load_step.fields[0])
 
 
 def wait_until(condition):

@@ -74,3 +74,10 @@ def test_a_request_to_stop_is_not_taken_for_a_models_failure(psiz_evaluate, tmp_
     (tmp_path / "stops.py").write_text(stops)
     assert psiz_evaluate("b.json -m stops.py --csv r.csv")[0] == 143
     assert not (tmp_path / "r.csv").exists()
+
+
+def test_out_writes_a_folder_like_every_other_command(psiz_evaluate, tmp_path):
+    assert psiz_evaluate("b.json --out results")[0] == 0
+    names = {path.name for path in (tmp_path / "results").iterdir()}
+    assert names >= {"report.html", "results.csv", "ranking.csv", "figures"}
+    assert psiz_evaluate("b.json --out results")[0] == 1

@@ -8,7 +8,7 @@ import pytest
 
 import psiz
 from psiz.cli import main
-from psiz.cli.reading import Source
+from psiz.cli.reading import Source, _with_flags
 
 QUICK = "--method map --n-dim 2"
 
@@ -135,3 +135,10 @@ def test_a_cluster_gives_the_serial_numbers(run):
     pd.testing.assert_frame_equal(
         pd.read_csv("there/scores.csv"), pd.read_csv("here/scores.csv"), atol=1e-3
     )
+
+
+def test_the_readers_advice_becomes_flags_that_mean_the_same():
+    advice = _with_flags("Pass columns={'weight': None} or columns={'pile': ['a', 'b']}.")
+    assert advice == "Pass --column weight= or --column pile=a,b."
+    options = Source(["a.csv"], column=["weight=", "pile=a,b"])._options()
+    assert options == {"columns": {"weight": [], "pile": ["a", "b"]}}

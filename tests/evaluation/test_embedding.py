@@ -13,7 +13,7 @@ from psiz.evaluation import (
     MostFrequent,
     evaluate,
     from_observations,
-    runner,
+    model_run,
 )
 from psiz.evaluation.adaptation import Belief, FittedPopulation
 from psiz.keras import layers
@@ -40,8 +40,12 @@ def study():
     return from_observations(RankObservations(np.vstack(rows), agent_id=np.arange(16).repeat(150)))
 
 
-@pytest.mark.parametrize("attention", [[2, 0.05], [0, 0]], ids=["one-sided", "guessing"])
-def test_the_belief_matches_a_posterior_on_a_grid(attention):
+@pytest.mark.parametrize(
+    ("attention", "lapse_rate"),
+    [([2, 0.05], 0), ([0, 0], 0), ([2, 0.05], 0.3)],
+    ids=["one-sided", "guessing", "lapsing"],
+)
+def test_the_belief_matches_a_posterior_on_a_grid(attention, lapse_rate):
     personal, sensitivity = layers.PersonAttention(1, 2), layers.Sensitivity(1)
     for effect in (personal, sensitivity):
         scale = effect.posterior.untransformed_scale
@@ -49,7 +53,9 @@ def test_the_belief_matches_a_posterior_on_a_grid(attention):
     stimuli = keras.layers.Embedding(len(Z), 2, weights=[Z])
     similarity = layers.ExponentialSimilarity(beta_initializer=2.0)
     kernel = layers.AttentionKernel(2, similarity=similarity, personal=personal)
-    population = FittedPopulation(psiz.models.Rank(stimuli, kernel, sensitivity=sensitivity))
+    lapse = layers.Lapse(lapse_rate) if lapse_rate else None
+    model = psiz.models.Rank(stimuli, kernel, sensitivity=sensitivity, lapse=lapse)
+    population = FittedPopulation(model)
     belief = Belief(pickle.loads(pickle.dumps(population)), seed=0)
 
     axis = np.linspace(-4.5, 4.5, 31)
@@ -60,7 +66,8 @@ def test_the_belief_matches_a_posterior_on_a_grid(attention):
     for row in judge(np.random.default_rng(2), np.array(attention), 200):
         distance = np.sqrt((Z[row[1:]] - Z[row[0]]) ** 2 @ traits[:, :2].T)
         log_s = np.asarray(kernel.log_similarity(distance.astype(np.float32))) * traits[:, 2]
-        log_likelihood = scipy.special.log_expit(log_s[0] - log_s[1])
+        attentive = scipy.special.expit(np.float64(log_s[0] - log_s[1]))
+        log_likelihood = np.log((1 - lapse_rate) * attentive + lapse_rate / 2)
         exact = scipy.special.softmax(log_posterior) @ np.exp(log_likelihood)
         answers = np.array([row, row[[0, 2, 1]]])
         errors.append(belief.probabilities(TRIPLET, answers)[0] - exact)
@@ -132,6 +139,6 @@ def test_adapting_wins_on_real_faces(data_dir):
 def test_a_worker_gives_the_serial_results(study, monkeypatch):
     test, training = study[study.id < 3], study[study.id >= 3]
     serial = evaluate(EmbeddingModel(n_dim=2), test, pre_train=training)
-    monkeypatch.setattr(runner, "WORKER_START_SECONDS", 0)
+    monkeypatch.setattr(model_run, "WORKER_START_SECONDS", 0)
     parallel = evaluate(EmbeddingModel(n_dim=2), test, pre_train=training, n_jobs=2)
     np.testing.assert_allclose(parallel.frame.log_loss, serial.frame.log_loss, atol=1e-3)

@@ -14,7 +14,7 @@ from psiz.evaluation import (
     Uniform,
     evaluate,
     evaluate_file,
-    runner,
+    model_run,
 )
 
 
@@ -150,7 +150,7 @@ def file_benchmark(write, make_trials):
 @pytest.mark.parametrize("backend", ["threading", "loky"])
 def test_workers_give_the_serial_results(file_benchmark, monkeypatch, backend):
     serial = evaluate_file(file_benchmark)
-    monkeypatch.setattr(runner, "PLAIN_WORKER_START_SECONDS", 0)
+    monkeypatch.setattr(model_run, "PLAIN_WORKER_START_SECONDS", 0)
     with joblib.parallel_config(backend=backend):
         parallel = evaluate_file(file_benchmark, n_jobs=2)
     pd.testing.assert_frame_equal(parallel.frame, serial.frame)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.svm import SVC
 
@@ -129,3 +130,19 @@ def test_webqamgaze_shows_no_signal_beyond_text_and_condition_unless_one_is_plan
     counts[:, 20:30] += 4 * label[:, None]
     planted = gaze.predict(replace(one, counts=type(one.counts)(counts)), label)
     assert planted.accuracy > 0.8 and planted.p_value < 0.01
+
+
+@pytest.mark.parametrize("is_rating", [False, True])
+def test_the_sparse_svm_agrees_with_the_exact_one(monkeypatch, is_rating):
+    rng = np.random.default_rng(0)
+    knows, text = rng.integers(4, size=900), rng.integers(30, size=900)
+    counts = np.zeros((900, 30, 12))
+    counts[np.arange(900), text] = rng.poisson(0.5 + np.outer(knows, np.arange(12) < 4))
+    matrix = sparse.csr_array(counts.reshape(900, -1))
+    predict = learners.Predictor(matrix, False, "svm", is_rating, 0)
+    labels, fold = 1.0 * (knows if is_rating else knows > 1), np.split(np.arange(900), [700])
+    quick = predict(labels[None], fold)
+    monkeypatch.setattr(learners, "MANY_TRIALS", 10_000)
+    exact = predict(labels[None], fold)
+    assert np.abs(quick - exact).mean() < 0.05 < exact.std()
+    assert not is_rating or (quick != exact).any()

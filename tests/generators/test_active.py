@@ -11,6 +11,7 @@ from psiz import agents, generators, trials
 from psiz.agents.viewpoint import Viewpoint
 from psiz.generators import ActiveOddOneOut, ActiveRank, expected_information_gain_rank
 from psiz.generators.information import Information
+from psiz.keras import backend, layers
 
 N = 30
 LABELS = [f"s{i}" for i in range(N)]
@@ -164,3 +165,19 @@ def test_active_trials_recover_the_truth_better(design):
         return np.mean([study.run().r2.iloc[-1] for study in studies])
 
     assert 1 - mean_r2(True) < 0.85 * (1 - mean_r2(False))
+
+
+def test_a_later_round_traces_nothing_and_uses_its_own_fit(monkeypatch):
+    z, example = np.random.default_rng(0).normal(size=(5, 2)), trials.RankDocket([range(3)])
+
+    def information(w, beta):
+        kernel = layers.Kernel(similarity=layers.ExponentialSimilarity(beta_initializer=beta))
+        view = Viewpoint(agents.ground_truth(z, kernel=kernel, attention=[w]), "rank")
+        return Information(view, example).of_trials(view.loc, 0 * view.loc, example.stimulus_set)[0]
+
+    first = information([1, 1], 1.0)
+    monkeypatch.setattr(backend, "compile_function", None)
+    # Four times the attention, or twice the steepness, both double every distance.
+    doubled = information([4, 4], 1.0)
+    np.testing.assert_allclose(information([1, 1], 2.0), doubled, rtol=1e-3)
+    assert not np.allclose(doubled, first, rtol=0.1)

@@ -83,3 +83,10 @@ def test_a_bad_docket_is_explained(text, message, tmp_path):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(ValueError, match=message):
         generators.read_docket(tmp_path / "a.csv")
+
+
+def test_a_kind_without_a_sheet_is_refused_by_name(monkeypatch):
+    docket = generators.RandomRate(5).generate(3, seed=0)
+    monkeypatch.setattr(docket, "kind", "tetrad")
+    with pytest.raises(ValueError, match="got 'tetrad'"):
+        generators.to_sheet(docket)

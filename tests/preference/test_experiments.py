@@ -185,7 +185,7 @@ def test_numbers_that_could_be_rows_or_ids_are_refused():
         ({"learner": "tree"}, "learner must be one of"),
         ({"n_fold": 500}, "needs 500 objects"),
         ({"n_fold": 120}, "No fold has pairs"),
-        ({"test_fraction": 1}, "test_fraction must lie"),
+        ({"test_fraction": 1}, "test_fraction must be a number between"),
         ({"folds": [0, 1]}, "folds must have a number for each of the 120 objects"),
     ],
 )

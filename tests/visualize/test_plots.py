@@ -13,7 +13,7 @@ from psiz import visualize
 from psiz.catalog import Catalog
 from psiz.visualize import text
 from psiz.visualize.maps import map_size
-from psiz.visualize.style import new_axes
+from psiz.visualize.style import new_axes, new_figure
 from tests.preprocess.simulated import simulate, true_map
 
 LABELS = ["$\\frac{$", "_hidden", "=1+1", *(f"s{n}" for n in range(9)), "never shown"]
@@ -173,3 +173,13 @@ def test_bad_arguments_are_named(options, named):
 def test_a_table_without_agreement_is_refused():
     with pytest.raises(ValueError, match=r"psiz\.fit"):
         visualize.plot_participants(pd.DataFrame({"agreement": [np.nan]}))
+
+
+def test_a_groups_map_is_stretched_by_its_attention(emb):
+    axes = new_figure().subplots(1, 2, sharex=True, sharey=True)
+    for ax, name, w in zip(axes, emb.roster.groups, emb.w, strict=True):
+        visualize.plot_map(emb, ax=ax, group_id=name, dims=(0, 1), colors=["red"] * 13)
+        xy = drawn(ax).collections[0].get_offsets()
+        np.testing.assert_allclose(xy, (emb.z * np.sqrt(w))[:12, :2], atol=1e-5)
+    with pytest.raises(ValueError, match="unknown labels: 'c'"):
+        visualize.plot_map(emb, ax=new_axes(), group_id="c")

@@ -1,23 +1,18 @@
-"""An experiment's report, as a page and as the Preference Learning Toolbox's CSV."""
+"""An experiment's report, in the columns of the Preference Learning Toolbox's CSV."""
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
 from psiz.preference.pipeline import Pipeline
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
     from psiz.preference.result import Result
-    from psiz.report.page import Page
 
-MOST_BARS = 20
 _METHODS = {"kfold": "K-Fold Cross Validation", "holdout": "Holdout", "none": "None"}
 
 
-def toolbox_report(result: "Result") -> pd.DataFrame:
+def report(result: "Result") -> pd.DataFrame:
     """A row per fold, with the settings repeated. Stages that were not used have no columns."""
     data = result.data
     paths = [*data.sources, "N/A", "N/A"]
@@ -46,67 +41,8 @@ def toolbox_report(result: "Result") -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def page(result: "Result") -> "Page":
-    """The HTML report."""
-    from psiz.report.page import Page
-    from psiz.visualize.style import new_axes
-
-    report = Page("Preference learning", " and ".join(result.data.sources))
-    outcome = report.section("Outcome")
-    figures = {
-        "Test accuracy": result.test_accuracy,
-        "SD over folds": result.test_sd,
-        "Baseline": result.baseline,
-        "p": result.p_value,
-        "Training accuracy": result.train_accuracy,
-    }
-    outcome.key_figures({name: value for name, value in figures.items() if np.isfinite(value)})
-    outcome.note(f"{result.split[0].upper()}{result.split[1:]}.")
-    outcome.bullets(result.summary().splitlines()[2 if result.tested else 1 :])
-    outcome.paragraph(
-        "Accuracy is the share of pairs put in the right order; a tie is half right. The baseline "
-        "is what features unrelated to the preferences score."
-    )
-    outcome.table(result.folds, "Every step was fitted on the fold's training part alone.")
-
-    features = report.section("Features")
-    pairs = "test" if result.tested else "training"
-    features.figure(
-        plot_importance(result, new_axes(importance_size(result))),
-        f"The {pairs} accuracy lost when one feature is shuffled, with its SD over folds. "
-        "Correlated features share their credit, and none of this shows a cause.",
-        "importance",
-    )
-    features.details("As a table").table(result.importance)
-    if "weight" in (inputs := result.model.inputs()):
-        features.table(inputs, "The utility adds up weight * (value - shift) / scale.")
-
-    data = report.section("Data")
-    data.bullets(result.data.summary().splitlines())
-    data.table(result.data.columns())
-    ranked = result.utilities().sort_values("utility", ascending=False, kind="stable")
-    data.details("The most preferred objects").table(ranked, max_rows=50)
-    settings = _preparation(result) | _learning(result)
-    table = pd.DataFrame({"setting": list(settings), "value": map(str, settings.values())})
-    report.section("Settings").details("All settings").table(table)
-    return report
-
-
-def importance_size(result: "Result") -> tuple[float, float]:
-    return 6.4, 1.0 + 0.28 * min(len(result.pipeline.included), MOST_BARS)
-
-
-def plot_importance(result: "Result", ax: "Axes | None") -> "Axes":
-    from psiz.visualize import style
-
-    ax = style.get_axes(ax, importance_size(result))
-    top = result.importance.head(MOST_BARS).iloc[::-1]
-    places = np.arange(len(top))
-    ax.barh(places, top["importance"], xerr=top["sd"].fillna(0), ecolor=style.MUTED)
-    ax.set_yticks(places, [style.literal(name, 30) for name in top["feature"]])
-    ax.axvline(0, color=style.MUTED, linewidth=0.8)
-    ax.set_xlabel("Accuracy lost when shuffled")
-    return ax
+def settings(result: "Result") -> dict[str, Any]:
+    return _preparation(result) | _learning(result)
 
 
 def _preparation(result: "Result") -> dict[str, Any]:

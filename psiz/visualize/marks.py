@@ -1,0 +1,146 @@
+"""What a map draws at each stimulus: a marker, its uncertainty, a label or a thumbnail."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+from matplotlib.axes import Axes
+from matplotlib.colors import CSS4_COLORS, to_rgba_array
+from matplotlib.offsetbox import AnnotationBbox, OffsetImage
+from matplotlib.patches import Ellipse
+from numpy.typing import ArrayLike
+from PIL import Image
+
+from psiz import checks
+from psiz.visualize import style, text
+from psiz.visualize.placement import Placer
+from psiz.visualize.points import Points, spread_out
+
+MAX_LABELS, MAX_IMAGES, MAX_CLASSES = 250, 100, 28
+N_SAMPLED_LABELS = 60
+THUMBNAIL_POINTS = 34
+
+_CLASS_COLORS = style.PALETTE[:7]
+_MARKERS = "os^DvPX*<>h"  # 11 shapes and 7 colours pair up differently for 77 classes
+
+
+def bvn_ellipse(loc: ArrayLike, cov: ArrayLike, r: float = 1.96, **kwargs: Any) -> Ellipse:
+    """The patch of the points within `r` standard deviations of a bivariate normal's mean.
+
+    It holds probability 1 - exp(-r^2 / 2): 85% by default, and 95% at r = 2.45.
+    """
+    centre, matrix = checks.numbers("loc", loc).ravel(), checks.numbers("cov", cov)
+    if centre.shape != (2,) or matrix.shape != (2, 2):
+        raise ValueError(
+            f"loc and cov must have shapes (2,) and (2, 2); got {centre.shape} and {matrix.shape}."
+        )
+    variances, directions = np.linalg.eigh(matrix)
+    height, width = 2 * r * np.sqrt(np.maximum(variances, 0))
+    angle = np.degrees(np.arctan2(directions[1, 1], directions[0, 1]))
+    return Ellipse((centre[0], centre[1]), width, height, angle=angle, **kwargs)
+
+
+def draw_points(
+    ax: Axes, points: Points, xy: np.ndarray, radius: float, classes: Any, colors: Any
+) -> np.ndarray:
+    """Draw the markers, and return their (n, 4) colours."""
+    look: dict[str, Any] = {"s": (2 * radius) ** 2, "zorder": 2, "edgecolors": "0.25"}
+    look |= {"linewidths": 0.5 * (radius > 1.5), "rasterized": len(xy) > 2000}
+    catalog = points.catalog
+    if colors is None and classes is None:
+        if np.ptp(ids := catalog.class_id()):
+            unnamed = {-1: "no class"} | catalog.class_label
+            classes = [unnamed.get(number, f"class {number}") for number in ids.tolist()]
+        elif all(label.lower() in CSS4_COLORS for label in catalog.labels):
+            colors = [label.lower() for label in catalog.labels]
+    if colors is not None or classes is None:
+        given = [style.PALETTE[0]] * len(catalog) if colors is None else colors
+        paint = points.own("colors", to_rgba_array(given))
+        ax.scatter(xy[:, 0], xy[:, 1], c=paint, **look)
+        return paint
+    codes, names = pd.factorize(points.own("classes", classes), use_na_sentinel=False)
+    paint = to_rgba_array(_CLASS_COLORS)[codes % len(_CLASS_COLORS)]
+    if len(names) > MAX_CLASSES:  # more than a legend or an eye can tell apart
+        ax.scatter(xy[:, 0], xy[:, 1], c=paint, **look)
+        return paint
+    handles = [
+        ax.scatter(
+            xy[codes == n, 0],
+            xy[codes == n, 1],
+            c=paint[codes == n],
+            marker=_MARKERS[n % 11],
+            **look,
+        )
+        for n in range(len(names))
+    ]
+    text.add_legend(ax, handles, list(names))
+    return paint
+
+
+def draw_uncertainty(
+    ax: Axes, xy: np.ndarray, sd: np.ndarray, paint: np.ndarray, level: float
+) -> str:
+    if sd.shape[1] == 1:
+        reach = scipy.special.ndtri((1 + level) / 2) * sd[:, 0]
+        ax.hlines(
+            xy[:, 1], xy[:, 0] - reach, xy[:, 0] + reach, colors=list(paint), alpha=0.5, zorder=1
+        )
+        return f"{level:.0%} credible intervals"
+    r, alpha = np.sqrt(-2 * np.log1p(-level)), float(np.clip(9 / len(xy), 0.04, 0.22))
+    for centre, deviation, color in zip(xy, sd, paint, strict=True):
+        look = {"facecolor": color, "alpha": alpha, "linewidth": 0, "in_layout": False}
+        ax.add_artist(bvn_ellipse(centre, np.diag(deviation**2), r, **look))
+    ax.update_datalim(np.r_[xy - r * sd, xy + r * sd])
+    return f"{level:.0%} credible ellipses"
+
+
+def add_labels(
+    ax: Axes, xy: np.ndarray, names: np.ndarray, radius: float, paint: np.ndarray | None = None
+) -> list[str]:
+    rows = spread_out(xy, len(xy) if len(xy) <= MAX_LABELS else N_SAMPLED_LABELS)
+    shown = text.shortened(names[rows])
+    look: dict[str, Any] = {"ha": "center", "va": "center", "family": text.fonts_for(shown)}
+    look["size"] = 9 if len(rows) <= 50 else 8 if len(rows) <= 100 else 7
+    if len(rows) < len(xy):
+        look["bbox"] = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5}
+        ax.scatter(xy[rows, 0], xy[rows, 1], s=12, color="black", zorder=2.5)
+    tags = [
+        ax.annotate(name, tuple(point), (0, 0), textcoords="offset points", **look)
+        for name, point in zip(shown, xy[rows], strict=True)
+    ]
+    if paint is not None:  # a label may land far from its point, among another class
+        for tag, color in zip(tags, paint[rows], strict=True):
+            tag.set_color(0.65 * color[:3])
+    Placer(ax, xy[rows], tags, radius)
+    return [f"{len(rows)} labelled"] if len(rows) < len(xy) else []
+
+
+def add_images(ax: Axes, xy: np.ndarray, files: np.ndarray) -> None:
+    named = np.flatnonzero([bool(file) for file in files])
+    if not named.size:
+        raise ValueError("The catalog names no files. Pass images= a path for each stimulus.")
+    tags, unreadable = {}, []
+    for row in named[spread_out(xy[named], MAX_IMAGES)]:
+        try:
+            with Image.open(Path(files[row]).expanduser()) as image:
+                image.thumbnail((128, 128))
+                pixels = np.asarray(image.convert("RGBA"))
+        except (OSError, Image.DecompressionBombError):
+            unreadable.append(str(files[row]))
+            continue
+        picture = OffsetImage(pixels, zoom=THUMBNAIL_POINTS / max(pixels.shape[:2]))
+        tags[row] = AnnotationBbox(
+            picture, tuple(xy[row]), (0, 0), boxcoords="offset points", frameon=False, pad=0
+        )
+        ax.add_artist(tags[row])
+    if unreadable:
+        warnings.warn(
+            f"These images could not be read, and are drawn as points: "
+            f"{checks.listing(unreadable, 3)}. Set catalog.common_path to their folder.",
+            stacklevel=3,
+        )
+    if tags:
+        Placer(ax, xy[list(tags)], list(tags.values()), 0, cover=True)

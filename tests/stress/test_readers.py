@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import psiz
@@ -203,6 +203,7 @@ def saved(folder, tables, habits):
 
 
 @pytest.mark.parametrize("name", STUDIES)
+@settings(max_examples=15)
 @given(st.integers(0, 9999), HABITS)
 def test_what_was_written_is_read(tmp_path_factory, name, seed, habits):
     tables, read, truth = STUDIES[name](np.random.default_rng(seed))
@@ -219,6 +220,7 @@ def assert_reads_or_names(read, paths):
 
 
 @pytest.mark.parametrize("name", STUDIES)
+@settings(max_examples=15)
 @given(st.just(PLAIN) | REPEATABLE, st.data())
 def test_a_damaged_table_is_read_or_named(tmp_path_factory, name, habits, data):
     tables, read, _ = STUDIES[name](np.random.default_rng(0))

@@ -124,7 +124,7 @@ def adaptation(whole: bool) -> None:
     print(f"\n| faces-cfd36, {how} ({seconds:.0f} s) | accuracy | log loss | adapting gains |")
     print("|---|---|---|---|")
     gains = results.compare()
-    for name, row in results.summary().iterrows():
+    for name, row in results.ranking().iterrows():
         gain = ""
         if (pair := (models[0].name, name)) in gains.index:
             gain = "{difference:.3f} ({low:.3f} to {high:.3f})".format(**gains.loc[pair])

@@ -117,7 +117,7 @@ def main():
     }
     if DATA.is_dir():
         cases |= {
-            "cars: linear, 5 folds by person": (public, "cars/cars_us.csv", "person"),
+            "cars: linear, 5 folds by participant": (public, "cars/cars_us.csv", "participant"),
             "candy: linear, 5 folds by object": (public, "candy/candy-data.csv", "object"),
             "webqamgaze: SVM, 183 folds, 19 shuffles": (webqamgaze,),
         }

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
+from psiz import extras
+
 _WANTS_LOGS = os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "0"
 _stderr_lock = threading.RLock()
 
@@ -43,5 +45,7 @@ def import_quietly(name: str) -> ModuleType:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    if os.environ.get("KERAS_BACKEND") == "jax":
+        extras.require("jax", "KERAS_BACKEND=jax")
     with hold_logs():
         return importlib.import_module(name)

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any
 
 from tqdm import tqdm
 
@@ -11,6 +12,22 @@ Listener = Callable[[str, float, float], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 _bar_is_open: ContextVar[bool] = ContextVar("bar_is_open", default=False)
+
+
+class _CellLine:
+    """A stream that keeps only its last line, in a notebook cell. Stdout would save them all."""
+
+    encoding = "utf-8"
+    _shown: Any = None
+
+    def write(self, text: str) -> None:
+        from IPython.display import display
+
+        line = {"text/plain": text.strip()} if text.strip() else {"text/html": ""}
+        if self._shown is None:
+            self._shown = display(line, raw=True, display_id=True)
+        else:
+            self._shown.update(line, raw=True)
 
 
 @contextmanager
@@ -32,9 +49,9 @@ def track(
     With `verbose` None the bar shows in terminals and notebooks, unless an outer job has one.
     """
     in_notebook = "ipykernel" in sys.modules
-    stream = sys.stdout if in_notebook else sys.stderr  # notebooks paint stderr as an error
+    stream = _CellLine() if in_notebook else sys.stderr
     if verbose is None:
-        verbose = not _bar_is_open.get() and (in_notebook or stream.isatty())
+        verbose = not _bar_is_open.get() and (in_notebook or sys.stderr.isatty())
     listener = _listener.get()
     layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
     bar = (

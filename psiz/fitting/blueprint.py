@@ -89,7 +89,7 @@ class Blueprint:
             posterior = layers.EmbeddingNormalDiag(n_stimuli, n_dim, loc_initializer="zeros")
             stimuli = layers.EmbeddingVariational(posterior)
         else:
-            stimuli = keras.layers.Embedding(n_stimuli, n_dim, "zeros")
+            stimuli = keras.layers.Embedding(n_stimuli, n_dim, "zeros", name="points")
         behaviors: list[layers.Behavior] = []
         for obs in self.parts:
             kind = BEHAVIORS[obs.kind]

@@ -44,7 +44,8 @@ class Checkpoint:
         if not (path := self._path(stage)).exists():
             return None
         arrays = self._read(path)
-        saved = {field.name: arrays[field.name] for field in fields(AdamState)}
+        with storage.blame_file(path):
+            saved = {field.name: arrays[field.name] for field in fields(AdamState)}
         return AdamState(
             **{k: v if v.ndim and k != "trace" else v.tolist() for k, v in saved.items()}
         )

@@ -30,7 +30,7 @@ if keras.backend.backend() == "tensorflow":
         """`gather` from a vector, at the heart of a fit."""
         if not _tracing_without_xla.get():
             return tf.gather(vector, index)
-        numbers = tf.stop_gradient(tf.gather(vector, index))
+        numbers = tf.stop_gradient(tf.gather_nd(vector, tf.expand_dims(index, -1)))  # quicker
         # tf.custom_gradient would do, but it keeps every graph that it is used in for good.
         tf.__internal__.record_gradient("PsizGather", [vector, index], (), [numbers])
         return numbers
@@ -47,6 +47,10 @@ if keras.backend.backend() == "tensorflow":
     def split(x: Tensor, sizes: list[int]) -> list[Tensor]:
         """Along the first axis. ``keras.ops.split`` would trace twenty steps to find the sizes."""
         return tf.split(x, sizes)
+
+    def inner_products(x: Tensor, y: Tensor) -> Tensor:
+        """Of each row of `x` with each row of `y`. A transposed copy would cost more than this."""
+        return tf.matmul(x, y, transpose_b=True)
 
     def value_and_gradient(
         function: Callable[[Tensor], Tensor], x: Tensor
@@ -116,6 +120,9 @@ elif keras.backend.backend() == "jax":
 
     def split(x: Tensor, sizes: list[int]) -> list[Tensor]:
         return jax.lax.split(x, sizes)
+
+    def inner_products(x: Tensor, y: Tensor) -> Tensor:
+        return x @ y.mT
 
     def value_and_gradient(
         function: Callable[[Tensor], Tensor], x: Tensor

@@ -5,6 +5,8 @@ from typing import Any
 
 import keras
 
+from psiz import extras
+
 
 def reset(callback: keras.callbacks.Callback, restart: int) -> None:
     """Make a callback forget the previous restart."""
@@ -25,6 +27,7 @@ class TensorBoardRe(keras.callbacks.TensorBoard):
     """``keras.callbacks.TensorBoard`` with a subfolder for each restart."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
+        extras.require("tensorboard", "TensorBoardRe")
         super().__init__(*args, **kwargs)
         self._root = Path(self.log_dir)
 

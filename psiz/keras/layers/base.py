@@ -40,6 +40,10 @@ class Configurable:
 class Layer(Configurable, keras.layers.Layer):
     """A layer that makes its weights when it is constructed."""
 
+    def __init__(self, *, name: str | None = None, **kwargs: Any) -> None:
+        # Keras would number the layers, and TensorFlow keeps 35 kB for each new name of a weight.
+        super().__init__(name=name or type(self).__name__, **kwargs)
+
     def build(self, input_shape: Any = None) -> None:
         pass
 

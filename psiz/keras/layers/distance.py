@@ -4,7 +4,7 @@ from typing import Any
 
 from keras import ops
 
-from psiz.keras.backend import Tensor, register
+from psiz.keras.backend import Tensor, inner_products, register
 from psiz.keras.constraints import GreaterEqualThan
 from psiz.keras.layers.base import Layer, power
 
@@ -46,7 +46,7 @@ class WeightedMinkowski(Layer):
         one = ops.ones(norm.shape)
         left = ops.concatenate([-2.0 * weighted, norm, one], axis=-1)
         right = ops.concatenate([z, one, norm], axis=-1)
-        return ops.matmul(left, ops.swapaxes(right, -1, -2))
+        return inner_products(left, right)
 
     def root(self, powered: Tensor, *, is_euclidean: bool = False) -> Tensor:
         """``d`` from ``d**rho``."""

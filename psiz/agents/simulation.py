@@ -90,6 +90,11 @@ class Agent:
             fields["stimulus_labels"] = self.emb.labels
         return view.behavior.observations(**fields | self._identity(view), session_id=session_id)
 
+    def __repr__(self) -> str:
+        names = ["group_id", "agent_id", "sensitivity", "lapse_rate"]
+        settings = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
+        return f"{type(self).__name__}({self.emb.n_stimuli:,} stimuli, {settings})"
+
     def _in_model_order(self, docket: Docket, view: Viewpoint) -> np.ndarray:
         if not docket.n_trial:
             raise ValueError("docket is empty: there are no trials to answer.")

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from numbers import Integral, Real
 from typing import Any
 
 import pandas as pd
@@ -11,6 +10,7 @@ from shiny import ui
 from psiz.app.calls import Call, Upload
 from psiz.readers import AmbiguityError
 from psiz.readers.table import read_table
+from psiz.report.page import as_cell
 
 tags = ui.tags
 MAX_ROWS = 200
@@ -45,11 +45,7 @@ def table(frame: pd.DataFrame, caption: str, max_rows: int = MAX_ROWS) -> ui.Tag
 def _cell(value: Any) -> Any:
     if isinstance(value, ui.Tag):
         return value
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return ""
-    if isinstance(value, Real) and not isinstance(value, Integral):
-        return f"{value:.3f}" if abs(float(value)) < 100 else f"{value:,.0f}"
-    return str(value)
+    return as_cell(value, 0 if isinstance(value, float) and abs(value) >= 100 else 3)
 
 
 def paragraphs(text: str) -> ui.TagList:

@@ -65,10 +65,17 @@ def check_distinct(outputs: Iterable[Path], inputs: Iterable[Any]) -> None:
         taken.add(target)
 
 
-def check_output_folder(path: Path | None, overwrite: bool) -> None:
-    """Refuse, before the work starts, a folder that could not or should not be written."""
-    if path is not None:
-        check_folder(path, overwrite, flag="add --overwrite")
+def check_output_folder(path: Path | None, overwrite: bool, *models: Path | None) -> None:
+    """Refuse, before the work starts, a folder that could not or should not be written.
+
+    `models` are the command's inputs, which would be removed as earlier results.
+    """
+    if path is None:
+        return
+    for model in filter(None, models):
+        if model_file(model).expanduser().resolve() == path.expanduser().resolve() / MODEL_FILE:
+            raise ValueError(f"{path} holds the model that this command reads; choose another.")
+    check_folder(path, overwrite, flag="add --overwrite")
 
 
 def save(result: Any, out: Path | None) -> None:

@@ -90,7 +90,7 @@ def command(
         if settings[step] and not is_on:
             flag = "--autoencoder" if step == "autoencoder" else "--selection-learner"
             raise typer.BadParameter(f"--set {step}.NAME needs {flag}.")
-    common.check_output_folder(out, overwrite)
+    common.check_output_folder(out, overwrite, objects, embedding, model)
     with common.questions_as_flags(), common.cluster(scheduler):
         reading: dict[str, Any] = {"ids": id_column or ids, "header": header, "sheet": sheet}
         reading |= {"encoding": encoding, "decimal": decimal}

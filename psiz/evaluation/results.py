@@ -85,7 +85,7 @@ class Results(Reported):
         """
         sums, counts = self._totals(metric)
         draws = statistics.bootstrap_means(sums.to_numpy(), counts.to_numpy(), self.seed)
-        low, high = statistics.interval(draws, level)
+        low, high = statistics.interval(draws, level, len(counts))
         table = pd.DataFrame({"score": sums.sum() / counts.sum(), "low": low, "high": high})
         if metric == "response" and "log_loss" in self.metrics:
             table["log_loss"] = self._scores("log_loss").mean()
@@ -103,7 +103,7 @@ class Results(Reported):
         first, second = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         gaps = sums[first].to_numpy() - sums[second].to_numpy()
         draws = statistics.bootstrap_means(gaps, counts.to_numpy(), self.seed)
-        low, high = statistics.interval(draws, level)
+        low, high = statistics.interval(draws, level, len(counts))
         p = statistics.sign_flip_p(gaps, self.seed)
         gains = gaps.round(9) * self._signs[metric]
         return pd.DataFrame(

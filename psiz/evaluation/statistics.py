@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import special
 
 from psiz import checks
 
@@ -24,10 +25,16 @@ def bootstrap_means(sums: np.ndarray, counts: np.ndarray, seed: int) -> np.ndarr
     return np.concatenate(means) if n_person > 1 else np.full((N_RESAMPLE, sums.shape[1]), np.nan)
 
 
-def interval(draws: np.ndarray, level: float) -> np.ndarray:
-    """(2, n_column) percentile limits."""
-    checks.number("level", level, 0, 1, strict=True)
-    return np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
+def interval(draws: np.ndarray, level: float, n_person: int) -> np.ndarray:
+    """(2, n_column) percentile limits, widened as Student's t is beyond the normal.
+
+    Unwidened, a 95% interval from five people would hold the truth about 85% of the time.
+    """
+    tail = (1 + checks.number("level", level, 0, 1, strict=True)) / 2
+    n_free = max(n_person - 1, 1)
+    factor = np.sqrt(n_person / n_free) * special.stdtrit(n_free, tail) / special.ndtri(tail)
+    middle = draws.mean(axis=0)
+    return middle + factor * (np.quantile(draws, [1 - tail, tail], axis=0) - middle)
 
 
 def sign_flip_p(differences: np.ndarray, seed: int) -> np.ndarray:

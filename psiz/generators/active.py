@@ -68,6 +68,9 @@ class ActiveGenerator:
         rows = self.random.shuffled(rng.permutation(rows), rng)
         return self.random.as_docket(scatter(rows, catch, rng), labels)
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.random.describe()})"
+
     def _match(self, emb: Any) -> tuple[Any, np.ndarray]:
         """The docket's labels, and each stimulus's index in the fit, or -1 if it is unseen."""
         labels, n_stimuli = self.random.labels, self.n_stimuli
@@ -129,6 +132,8 @@ class ActiveRank(ActiveGenerator):
 
     Examples
     --------
+    >>> ActiveRank(30, 8, 2, catch_rate=0.05)
+    ActiveRank(30 stimuli, 8-rank-2, catch_rate=0.05)
     >>> ActiveRank(30, 8, 2).generate(20, None, seed=0)
     RankDocket(20 trials, 30 stimuli, 8-rank-2)
     """

@@ -53,6 +53,17 @@ class RandomGenerator:
     def as_docket(self, rows: np.ndarray, labels: Iterable[str] | None) -> Any:
         return self.docket_class(rows, stimulus_labels=labels)
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.describe()})"
+
+    def describe(self) -> str:
+        """The stimuli and the design, in a few words."""
+        catch = f", catch_rate={self.catch_rate:g}" if self.catch_rate else ""
+        return f"{self.n_stimuli:,} stimuli, {self._design()}{catch}"
+
+    def _design(self) -> str:
+        return f"{self.width} a trial"
+
 
 class RandomRank(RandomGenerator):
     """Rank trials whose query and references are drawn uniformly, with no stimulus twice.
@@ -99,6 +110,9 @@ class RandomRank(RandomGenerator):
 
     def as_docket(self, rows: np.ndarray, labels: Iterable[str] | None) -> RankDocket:
         return RankDocket(rows, self.n_select, self.is_ranked, stimulus_labels=labels)
+
+    def _design(self) -> str:
+        return f"{self.n_reference}-{'rank' if self.is_ranked else 'choose'}-{self.n_select}"
 
 
 class RandomOddOneOut(RandomGenerator):

@@ -1,5 +1,6 @@
 """The HTML report of an experiment."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,7 +18,9 @@ MOST_BARS = 20
 
 
 def build_page(result: "Result") -> Page:
-    report = Page("Preference learning", " and ".join(result.data.sources))
+    report = Page(
+        "Preference learning", _without_folders(" and ".join(result.data.sources), result)
+    )
     outcome = report.section("Outcome")
     figures = {
         "Test accuracy": result.test_accuracy,
@@ -48,7 +51,7 @@ def build_page(result: "Result") -> Page:
         features.table(inputs, "The utility adds up weight * (value - shift) / scale.")
 
     data = report.section("Data")
-    data.bullets(result.data.summary().splitlines())
+    data.bullets(_without_folders(result.data.summary(), result).splitlines())
     data.table(result.data.columns())
     ranked = result.utilities().sort_values("utility", ascending=False, kind="stable")
     data.details("The most preferred objects").table(ranked, max_rows=50)
@@ -71,3 +74,10 @@ def plot_importance(result: "Result", ax: Axes | None) -> Axes:
     ax.axvline(0, color=style.MUTED, linewidth=0.8)
     ax.set_xlabel("Accuracy lost when shuffled")
     return ax
+
+
+def _without_folders(text: str, result: "Result") -> str:
+    """A report is passed on, and a path may say more than its author meant to."""
+    for source in result.data.sources:
+        text = text.replace(source, Path(source).name)
+    return text

@@ -5,6 +5,7 @@ import functools
 import io
 import warnings
 from collections.abc import Iterable, Mapping
+from html import escape
 from typing import TYPE_CHECKING, Any
 
 import jinja2
@@ -48,7 +49,7 @@ class Section:
 
     def key_figures(self, figures: Mapping[str, Any], *, digits: int = 3) -> None:
         """Add a row of large numbers, each above its label."""
-        self._add("key_figures", entries={name: _cell(v, digits) for name, v in figures.items()})
+        self._add("key_figures", entries={name: as_cell(v, digits) for name, v in figures.items()})
 
     def table(
         self,
@@ -72,7 +73,9 @@ class Section:
             caption=caption,
             columns=[str(name) for name in shown.columns],
             is_numeric=[dtype.kind in "iuf" for dtype in shown.dtypes],
-            rows=[[_cell(value, digits) for value in row] for row in shown.to_numpy(dtype=object)],
+            rows=[
+                [as_cell(value, digits) for value in row] for row in shown.to_numpy(dtype=object)
+            ],
             n_row=len(frame),
         )
 
@@ -139,6 +142,14 @@ class Page:
         with atomic_path(path, overwrite=overwrite) as scratch:
             scratch.write_text(html, encoding="utf-8", errors="replace")
 
+    def __repr__(self) -> str:
+        return f"Page({self.title!r}, {len(self.sections)} sections)"
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles out of the notebook.
+        style = "width: 100%; height: 40rem; border: 0"
+        return f'<iframe sandbox style="{style}" srcdoc="{escape(self.render())}"></iframe>'
+
 
 @functools.cache
 def _template() -> jinja2.Template:
@@ -156,7 +167,8 @@ def _uri(media_type: str, content: bytes) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode('ascii')}"
 
 
-def _cell(value: Any, digits: int) -> str:
+def as_cell(value: Any, digits: int) -> str:
+    """A value as tables show it."""
     if isinstance(value, str):
         return value
     if pd.isna(value) is True:

@@ -1,7 +1,5 @@
 """Scores on held-out trials: beside chance, beside other people, and with fewer trials."""
 
-from collections import Counter
-from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,6 +10,7 @@ from psiz.parallel import run_jobs
 from psiz.preprocess.folds import Fit, HeldOutFits, fit_quietly, informative
 from psiz.report.repeats import others_answers
 from psiz.trials import Observations
+from psiz.trials.parts import part_names
 
 MAX_SCORED = 50_000  # trials of one kind in one fold
 MIN_REPEATED = 20
@@ -25,16 +24,6 @@ class Advice(NamedTuple):
 
     answer: str
     reason: str
-
-
-def part_names(parts: Sequence[Observations]) -> list[str]:
-    """Each set's kind, numbered where a kind comes again."""
-    seen: Counter[str] = Counter()
-    names = []
-    for obs in parts:
-        seen[obs.kind] += 1
-        names.append(obs.kind if seen[obs.kind] == 1 else f"{obs.kind} {seen[obs.kind]}")
-    return names
 
 
 def held_out_scores(folds: HeldOutFits, seed: int) -> pd.DataFrame:

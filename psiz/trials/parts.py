@@ -1,5 +1,6 @@
 """A study as a list of sets of trials, one for each kind."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,16 @@ def as_parts(obs: Any, name: str = "obs") -> list[Observations]:
                 f"of them; got {type(part).__name__}."
             )
     return parts
+
+
+def part_names(parts: Sequence[Observations]) -> list[str]:
+    """Each set's kind, numbered where a kind comes again."""
+    seen: Counter[str] = Counter()
+    names = []
+    for obs in parts:
+        seen[obs.kind] += 1
+        names.append(obs.kind if seen[obs.kind] == 1 else f"{obs.kind} {seen[obs.kind]}")
+    return names
 
 
 def judged(obs: Observations) -> Observations:

@@ -41,7 +41,8 @@ def test_the_command_gives_the_librarys_numbers_and_its_model_scores_objects(pre
         seed=3,
     )
     assert code == 0 and expected.summary() in output
-    assert prefer("objects.csv --model run/model.hdf5 --out scored")[0] == 0
+    assert prefer("objects.csv --model run --out run --overwrite")[0] == 1  # it would be removed
+    assert prefer("objects.csv --model run --out scored")[0] == 0
     scored = pd.read_csv("scored/utilities.csv")
     np.testing.assert_allclose(scored["utility"], expected.utilities()["utility"])
 

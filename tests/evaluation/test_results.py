@@ -100,3 +100,9 @@ def test_missing_auxiliary_values_are_not_scored(make_trials, write, tmp_path):
     assert results.by_participant("rt")["red"].to_dict() == {2: 20, 10: 20}
     results.save_report(tmp_path / "r.html")
     assert "Absolute Difference of rt" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_intervals_from_five_people_hold_the_truth_as_often_as_they_claim():
+    studies = np.random.default_rng(0).normal(size=(5, 2000))
+    low, high = statistics.interval(statistics.bootstrap_means(studies, np.ones(5), 0), 0.95, 5)
+    assert np.mean((low < 0) & (high > 0)) == pytest.approx(0.95, abs=0.02)

@@ -101,3 +101,11 @@ def test_writing_keeps_text_as_text_and_replaces_nothing(tmp_path):
     assert "'=<script>" in (tmp_path / "features.csv").read_text()
     with pytest.raises(FileExistsError, match="not empty"):
         result.save(tmp_path)
+
+
+def test_the_page_names_files_without_their_folders(tmp_path):
+    paths = [tmp_path / "objects.csv", tmp_path / "pairs.csv"]
+    for table, path in zip(preference.simulate(30, 200).to_frames(), paths, strict=True):
+        table.to_csv(path, index=False)
+    html = preference.experiment(preference.read(*paths), learner="linear").page().render()
+    assert "pairs.csv" in html and tmp_path.name not in html

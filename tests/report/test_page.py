@@ -1,5 +1,6 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
+from html import unescape
 
 import numpy as np
 import pandas as pd
@@ -56,3 +57,9 @@ def test_save_refuses_to_overwrite(tmp_path):
     with pytest.raises(FileExistsError):
         Page("second").save(tmp_path / "r.html")
     assert "é first" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_a_notebook_gets_the_whole_page_in_a_frame():
+    page = Page(HOSTILE)
+    (inside,) = re.findall('^<iframe [^>]*srcdoc="([^"<]*)"></iframe>$', page._repr_html_())
+    assert unescape(inside) == page.render()

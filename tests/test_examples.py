@@ -46,6 +46,12 @@ def test_the_first_page():
 
 
 @pytest.mark.slow
+def test_fitting():
+    default, by_hand = run_blocks("docs/fitting.md")
+    assert np.corrcoef(pdist(default.emb.z), pdist(by_hand.emb.z))[0, 1] > 0.9
+
+
+@pytest.mark.slow
 def test_understanding_a_fit(capsys):
     *_, page = run_blocks("docs/understanding-a-fit.md")
     assert "held out" in capsys.readouterr().out

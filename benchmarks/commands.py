@@ -86,12 +86,12 @@ def timed(command: list[str], folder: Path) -> dict[str, float]:
 
 
 def main() -> None:
-    """Name commands as arguments to time only those."""
+    """Name commands to time only those; plan, trials and simulate need those before them."""
     rows = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         values = prepare(folder)
-        for module in ("psiz", "keras"):  # Keras is the floor of every command that fits
+        for module in ("psiz", "keras"):  # a command that fits or loads a fit pays for Keras
             figures = timed([sys.executable, "-c", f"import {module}"], folder)
             rows.append({"command": f"`import {module}`", "input": ""} | figures)
         for command, given, arguments in [*RUNS, ("app", "until its page loads", "--no-browser")]:

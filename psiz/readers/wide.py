@@ -1,5 +1,6 @@
 """Tables with one judgment in each cell, melted into sheets: above all rating matrices."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -17,6 +18,10 @@ from psiz.readers.table import Table, check_row_lengths
 
 _Axis = tuple[np.ndarray, Iterable[str]]  # each cell's index, and the names
 
+REMARKS = re.compile(
+    r"(remark|comment|note|memo|description|feedback|commentaire|remarque|comentario)s?\d*"
+    r"|(bemerkung|anmerkung|notiz|opmerking)(en)?|kommentare?|unnamed\d+"
+)
 _NO_RATING = cells.MISSING | {"-", "\u2013", "\u2014"}
 _SUMMARIES = {"total", "sum", "mean", "average"}
 
@@ -100,6 +105,11 @@ def _matrix_axes(
         require_distinct(table, columns[0])
         rows = table.text(columns[0])
         spelling = {row.casefold(): row for row in rows} | {row: row for row in rows}
+        columns[1:] = [
+            name
+            for name in columns[1:]
+            if name.casefold() in spelling or not _holds_remarks(table, name)
+        ]
         names = [spelling.get(name) or spelling.get(name.casefold(), name) for name in columns[1:]]
         _check_axes(table.name, list(rows), names)
         return columns[1:], rows, np.array(names, object)
@@ -127,6 +137,10 @@ def _matrix_axes(
         [*map(str, range(size + 1))] if labels is None else labels.catalog.labels, object
     )
     return columns, ids[int(shift > 0) :][:size], ids[int(shift < 0) :][:size]
+
+
+def _holds_remarks(table: Table, column: str) -> bool:
+    return bool(REMARKS.fullmatch(cells.key(column)) and np.isnan(table.to_numbers(column)).all())
 
 
 def _check_axes(name: str, rows: list[str], columns: list[str]) -> None:

@@ -13,12 +13,8 @@ from psiz.readers.layouts import Layout
 from psiz.readers.options import Options
 from psiz.readers.sheet import Sheet
 from psiz.readers.table import Table, check_row_lengths
-from psiz.readers.wide import body_of, melt, require_distinct
+from psiz.readers.wide import REMARKS, body_of, melt, require_distinct
 
-_REMARKS = re.compile(
-    r"(remark|comment|note|memo|description|feedback|commentaire|remarque|comentario)s?\d*"
-    r"|(bemerkung|anmerkung|notiz|opmerking)(en)?|kommentare?|unnamed\d+"
-)
 _ROW_NAMES = {"agent": ("participant", "subject"), "stimulus": ("stimulus", "card", "item")}
 _ABOUT_PEOPLE = re.compile("age|gender|sex|condition|group|session|date|timestamp|duration")
 
@@ -50,7 +46,7 @@ def wide_sort_sheet(table: Table, options: Options) -> Sheet:
     if twins := [column for column in columns if column.endswith(" (again)")]:
         table.require(twins[0].removesuffix(" (again)"))
     last = cells.key(table.text(first)[-1])
-    if (last == "total" or _REMARKS.fullmatch(last)) and _last_row_is_alone(table, columns):
+    if (last == "total" or REMARKS.fullmatch(last)) and _last_row_is_alone(table, columns):
         what = "totals" if last == "total" else "remarks"
         raise table.error(len(table) - 1, first, f"looks like a row of {what}; delete it")
     rows, places = np.indices((len(table), len(columns))).reshape(2, -1)
@@ -81,7 +77,7 @@ def _remark_columns(table: Table, columns: list[str], agents_in: str) -> list[st
     remarks = []
     for column, traits in zip(columns, _traits(table, columns, agents_in), strict=True):
         name = cells.key(column.removesuffix(" (again)"))
-        is_named, is_odd = bool(_REMARKS.fullmatch(name)), traits.is_odd
+        is_named, is_odd = bool(REMARKS.fullmatch(name)), traits.is_odd
         if agents_in == "rows":  # a card may be called "Notes" or "Age" too
             is_about_people = bool(_ABOUT_PEOPLE.fullmatch(name))
             is_named = (is_named or is_about_people) and not traits.shares_piles

@@ -229,3 +229,9 @@ def test_files_of_several_kinds_are_listed_by_kind(tmp_path):
         psiz.read(tmp_path / "*")
     found = {kind: [f[-1] for f in files] for kind, files in caught.value.files_by_kind.items()}
     assert found == {"rate": ["b", "a"], "sort": ["c"]}
+
+
+def test_a_matrix_may_have_remarks_or_a_stimulus_of_that_name(tmp_path):
+    text = ",a,b,note,Remarks\na,,,,\nb,1,,,hard to see\nnote,2,3,,\n"
+    obs = read_text(tmp_path, text, higher_means="similar")
+    assert (list(obs.stimulus_labels), sorted(obs.rating)) == (["a", "b", "note"], [1, 2, 3])

@@ -1,5 +1,6 @@
 """Read CCOBRA's table of trials."""
 
+import re
 import warnings
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -177,6 +178,7 @@ def _typed(table: Table, name: str, is_missing: np.ndarray) -> np.ndarray:
 
 
 def _is_numeric(text: str, has_decimal_commas: bool) -> bool:
+    text = re.sub(r"[\u00a0\u202f](?=\d{3})", "", text)  # thousands; a comma there may be a list
     return type(parse_term(text.replace(",", ".") if has_decimal_commas else text)) in (int, float)
 
 

@@ -22,6 +22,7 @@ NAMES = {
     "word": ("word", "word id", "region", "aoi", "label", "ia label"),
 }
 GEOMETRY = ("x", "y", "left", "top", "right", "bottom", "width", "height")
+_SUMMARIES = ("total", "sum", "mean", "average")
 _EXPECTED = [*GEOMETRY, *(name for names in NAMES.values() for name in names)]
 
 
@@ -118,6 +119,10 @@ def _trials(
     own = {role: column for role, column in roles.items() if column}
     if not own:
         looks.require(*names["participant"])
+    for column in own.values():
+        codes, texts = looks.codes(column)
+        if key(texts[codes[-1]]) in _SUMMARIES and np.sum(codes == codes[-1]) == 1:
+            raise ReadError(f"{looks.where(len(looks) - 1)} sums up the other rows; remove it.")
     trial_of = _codes([looks.codes(column)[0] for column in own.values()])
     first = np.unique(trial_of, return_index=True)[1]
     seen = looks.take(first)

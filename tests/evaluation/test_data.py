@@ -68,3 +68,10 @@ def test_blank_and_stray_responses_are_pointed_out(write):
         assert len(read_trials(write("t.csv", rows("a", "", "b")))) == 2
     with pytest.warns(UserWarning, match="not among .* line 3, 'c'"):
         read_trials(write("t.csv", rows("a", "c")))
+
+
+def test_a_no_break_space_between_thousands_keeps_a_number(make_trials, tmp_path):
+    trials = make_trials([1], 2).assign(rt=["1\u00a0200", "950"], seen=["1,200", "3,4"])
+    trials.to_csv(tmp_path / "trials.csv", index=False)
+    read = read_trials(tmp_path / "trials.csv")
+    assert read.rt.tolist() == [1200, 950] and read.seen.tolist() == ["1,200", "3,4"]

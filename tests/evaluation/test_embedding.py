@@ -128,7 +128,7 @@ def test_it_needs_other_people(study):
 def test_adapting_wins_on_real_faces(data_dir):
     table = pd.read_csv(data_dir / "faces-cfd36/cfd36_triplets_individual.csv.gz")
     obs = RankObservations(table[["head", "winner", "loser"]], agent_id=table.worker_id)
-    training, test = psiz.utils.split(obs, 0.25, by_participant=True)
+    training, test = psiz.utils.split(obs, 0.5, by_participant=True)
     models = [EmbeddingModel(), EmbeddingModel(adapts=False), MostFrequent()]
     results = evaluate(models, test, pre_train=training)
     assert (results.compare().loc["Adapted embedding"].low > 0).tolist() == [True, True]

@@ -110,3 +110,10 @@ def test_webqamgaze_counts_are_reproduced(data_dir):
     ours = bag.to_frame().set_index(["row", "word"])["weight"]
     found = ours[~ours.index.duplicated()].reindex(published[["trial", "word_id"]])
     assert np.mean(found.to_numpy() == published["n_fixation"]) >= 0.99
+
+
+def test_a_row_of_totals_is_no_participant():
+    fixations, boxes, _ = gaze.simulate(3)
+    fixations.loc[len(fixations)] = ["Total", *fixations.iloc[:, 1:].sum()]
+    with pytest.raises(ValueError, match="sums up the other rows"):
+        gaze.read(fixations, boxes)

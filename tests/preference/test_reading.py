@@ -149,3 +149,9 @@ def test_tables_of_the_data_read_back():
     again = preference.read(*data.to_frames())
     pd.testing.assert_frame_equal(again.features, data.features)
     assert again.pairs().tolist() == data.pairs().tolist() and again.n_participant == 2
+
+
+def test_a_no_break_space_between_thousands_keeps_a_number(tmp_path):
+    path = tmp_path / "prices.csv"
+    path.write_text("id;price;rating\na;1\u00a0200;1\nb;3\u00a0400;2\nc;950;3\n", "utf-8")
+    assert preference.read(path).features.price.tolist() == [1200, 3400, 950]

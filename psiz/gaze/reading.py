@@ -8,7 +8,7 @@ from scipy import sparse
 
 from psiz import checks
 from psiz.gaze.bag import Bag, box_of
-from psiz.readers.cells import key
+from psiz.readers.cells import SUMMARIES, key
 from psiz.readers.table import ReadError, Table, read_table
 
 _PEOPLE = ("participant", "reader", "subject", "person")
@@ -22,7 +22,6 @@ NAMES = {
     "word": ("word", "word id", "region", "aoi", "label", "ia label"),
 }
 GEOMETRY = ("x", "y", "left", "top", "right", "bottom", "width", "height")
-_SUMMARIES = ("total", "sum", "mean", "average")
 _EXPECTED = [*GEOMETRY, *(name for names in NAMES.values() for name in names)]
 
 
@@ -121,7 +120,7 @@ def _trials(
         looks.require(*names["participant"])
     for column in own.values():
         codes, texts = looks.codes(column)
-        if key(texts[codes[-1]]) in _SUMMARIES and np.sum(codes == codes[-1]) == 1:
+        if key(texts[codes[-1]]) in SUMMARIES and np.sum(codes == codes[-1]) == 1:
             raise ReadError(f"{looks.where(len(looks) - 1)} sums up the other rows; remove it.")
     trial_of = _codes([looks.codes(column)[0] for column in own.values()])
     first = np.unique(trial_of, return_index=True)[1]

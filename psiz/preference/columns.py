@@ -18,7 +18,6 @@ PARTICIPANT_NAMES = tuple(
     for name in ("participant", "person", "subject", "respondent", "resp", "rater", "user", "agent")
     for suffix in ("", " id")
 )
-SUMMARY_NAMES = ("total", "sum", "mean", "average")
 # "$5" and "1.5 kg" are meant as numbers, and must not pass for categories. "64GB" may.
 _QUANTITY = re.compile(
     r"[-+\u2212$\u20ac\u00a3\u00a5 ]*[\d.,' \u00a0\u202f\u2019]*\d[.,]?"

@@ -175,7 +175,7 @@ def _with_ratings(
 def _is_total(name: str, ratings: np.ndarray) -> bool:
     total = np.nansum(ratings[:-1])
     is_summary = np.isclose(ratings[-1], [total, total / max(1, len(ratings) - 1)], rtol=0.01)
-    return cells.key(name) in columns.SUMMARY_NAMES and bool(is_summary.any())
+    return cells.key(name) in cells.SUMMARIES and bool(is_summary.any())
 
 
 def _check_one_choice(

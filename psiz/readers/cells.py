@@ -13,6 +13,7 @@ from psiz.export import unguard
 
 # How R, pandas, SQL, JavaScript, SPSS and Excel write "nothing". As a label, each is just text.
 MISSING = frozenset(["", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "undefined", "."])
+SUMMARIES = frozenset(["total", "sum", "mean", "average"])  # name a row that sums up the others
 TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"], 1.0) | dict.fromkeys(
     ["false", "f", "no", "n", "0", "0.0", "-1", "falsch", "faux"], 0.0
 )

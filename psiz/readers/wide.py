@@ -23,7 +23,6 @@ REMARKS = re.compile(
     r"|(bemerkung|anmerkung|notiz|opmerking)(en)?|kommentare?|unnamed\d+"
 )
 _NO_RATING = cells.MISSING | {"-", "\u2013", "\u2014"}
-_SUMMARIES = {"total", "sum", "mean", "average"}
 
 
 def is_labelled_matrix(table: Table) -> bool:
@@ -152,7 +151,7 @@ def _check_axes(name: str, rows: list[str], columns: list[str]) -> None:
         only_rows <= {rows[row]} and only_columns <= {columns[column]}
         for row, column in [(-1, 0), (0, -1)]
     )
-    if not is_trimmed or _SUMMARIES & set(map(cells.key, only_rows | only_columns)):
+    if not is_trimmed or cells.SUMMARIES & set(map(cells.key, only_rows | only_columns)):
         sides = {"rows": only_rows, "columns": only_columns}
         lone = [
             f"only the {side} have {checks.listing(sorted(s))}" for side, s in sides.items() if s

@@ -15,6 +15,12 @@ PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 16 * 2**30  # once unpacked
 _SMALLEST_HDF5 = 8  # its signature
+MODEL_FILE = "model.hdf5"  # in a folder of results
+
+
+def model_file(path: PathLike) -> Path:
+    """A saved model, given as itself or as its folder of results."""
+    return Path(path, MODEL_FILE) if Path(path).expanduser().is_dir() else Path(path)
 
 
 @contextmanager

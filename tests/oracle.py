@@ -42,14 +42,10 @@ def odd_one_out_probability(s, row):
 
 def sort_log_score(s, row, pile):
     cards = {card: p for card, p in zip(row, pile, strict=True) if card >= 0}
-    per_card = []
-    for a in cards:
-        mates = [b for b in cards if b != a and cards[b] == cards[a]]
-        others = [c for c in cards if cards[c] != cards[a]]
-        if mates:
-            beaten = [s[a, b] / (s[a, b] + s[a, others].sum() + s[b, others].sum()) for b in mates]
-            per_card.append(np.mean(np.log(beaten)))
-    return len(cards) // 2 * np.mean(per_card) if per_card else 0.0
+    pairs = list(combinations(cards, 2))
+    rivals = sum(s[a, b] for a, b in pairs if cards[a] != cards[b]) * 2 / np.ceil(len(cards) / 2)
+    won = [s[a, b] / (s[a, b] + rivals) for a, b in pairs if cards[a] == cards[b]]
+    return (len(cards) - 2) * np.mean(np.log(won)) if won else 0.0
 
 
 def ordered_logit(strength, cuts):

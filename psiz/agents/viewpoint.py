@@ -62,9 +62,8 @@ class Viewpoint:
 
     def log_similarity(self, z_a: Tensor, z_b: Tensor) -> Tensor:
         """Between points whose coordinates lie on the last axis."""
-        distance, is_euclidean = self.kernel.distance, self.is_euclidean
-        powered = distance.powered(z_a, z_b, self.w, is_euclidean=is_euclidean)
-        return self.kernel.log_similarity(distance.root(powered, is_euclidean=is_euclidean))
+        distance = self.kernel.distance.between(z_a, z_b, self.w, is_euclidean=self.is_euclidean)
+        return self.kernel.log_similarity(distance)
 
     def perceive(self, log_s: Tensor, sensitivity: Any = 1.0) -> Tensor:
         """Log similarities as this participant acts on them, at `sensitivity` times their own."""

@@ -13,7 +13,8 @@ from shiny import ui
 
 from psiz.app.calls import Call
 from psiz.app.fields import Field, Values
-from psiz.report.folder import MODEL_FILE, REPORT_FILE
+from psiz.report.folder import REPORT_FILE
+from psiz.storage import MODEL_FILE
 
 DOWNLOAD_NAMES = {
     "report": REPORT_FILE,

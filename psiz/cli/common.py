@@ -9,7 +9,7 @@ import typer
 
 import psiz
 from psiz import extras
-from psiz.report.folder import MODEL_FILE, check_folder, output_folder
+from psiz.report.folder import check_folder, output_folder
 
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random step.")]
 NJobs = Annotated[
@@ -72,6 +72,8 @@ def check_output_folder(path: Path | None, overwrite: bool, *models: Path | None
     """
     if path is None:
         return
+    from psiz.storage import MODEL_FILE, model_file  # needs NumPy, which --help must not load
+
     for model in filter(None, models):
         if model_file(model).expanduser().resolve() == path.expanduser().resolve() / MODEL_FILE:
             raise ValueError(f"{path} holds the model that this command reads; choose another.")
@@ -92,15 +94,6 @@ def save_table(table: Any, out: Path, name: str) -> None:
     with output_folder(out, overwrite=True) as stage:
         psiz.export.write_csv(table, stage / name)
     typer.echo(f"Wrote {out / name}")
-
-
-def model_file(path: Path) -> Path:
-    """A saved model, given as itself or as its folder of results."""
-    return path / MODEL_FILE if path.expanduser().is_dir() else path
-
-
-def load_fit(path: Path) -> Any:
-    return psiz.load(model_file(path))
 
 
 @contextmanager

@@ -67,7 +67,7 @@ def command(
         result = psiz.planning.plan(
             n_stimuli,
             n_dim,
-            pilot=None if pilot is None else common.load_fit(pilot),
+            pilot=None if pilot is None else psiz.load(pilot),
             r2=r2,
             consistency=consistency,
             n_cluster=n_cluster,

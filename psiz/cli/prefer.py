@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+import psiz
 from psiz.cli import common
 
 Names = list[str] | None
@@ -94,16 +95,16 @@ def command(
     with common.questions_as_flags(), common.cluster(scheduler):
         reading: dict[str, Any] = {"ids": id_column or ids, "header": header, "sheet": sheet}
         reading |= {"encoding": encoding, "decimal": decimal}
-        reading["embedding"] = embedding and common.load_fit(embedding)
+        reading["embedding"] = embedding and psiz.load(embedding)
         if model is not None:
             assert out is not None
-            scores = preference.load(common.model_file(model)).predict_file(objects, **reading)
+            scores = preference.load(model).predict_file(objects, **reading)
             typer.echo(f"Scored {len(scores):,} objects.")
             common.save_table(scores, out, "utilities.csv")
             return
 
         data = preference.read(
-            common.load_fit(objects) if objects.is_dir() or h5py.is_hdf5(objects) else objects,
+            psiz.load(objects) if objects.is_dir() or h5py.is_hdf5(objects) else objects,
             pairs,
             rating=rating,
             choice=choice,

@@ -36,7 +36,7 @@ def command(
         raise typer.BadParameter(f"--out must end in .csv; got {out}.")
     common.check_output_file(out, overwrite)
     common.check_distinct([out], [docket])
-    trials, emb = psiz.generators.read_docket(docket), common.load_fit(fit)
+    trials, emb = psiz.generators.read_docket(docket), psiz.load(fit)
     if n_pile is not None and trials.kind != "sort":
         raise typer.BadParameter(f"--n-pile is for sorts, but {docket} has {trials.kind} trials.")
     who = emb, group or 0, participant

@@ -73,7 +73,7 @@ def command(
     for path in (sheet, timeline):
         common.check_output_file(path, overwrite)
     common.check_distinct([sheet, timeline], [stimuli] if stimuli else [])
-    emb: Any = None if fit is None else common.load_fit(fit)
+    emb: Any = None if fit is None else psiz.load(fit)
     active = emb is not None and not random
     generator = psiz.generators.for_design(
         design,

@@ -89,10 +89,9 @@ class FittedPopulation:
         _, n_pair, n_row = table.shape
         pairs = table[:2, :, :1] if alike else ops.reshape(table[:2], (2, -1, 1))
         points = backend.gather(ops.convert_to_tensor(self.z), pairs)
-        powered = kernel.distance.powered(
+        distance = kernel.distance.between(
             points[0], points[1], traits[:, :-1], is_euclidean=self._is_euclidean
         )
-        distance = kernel.distance.root(powered, is_euclidean=self._is_euclidean)
         log_s = behavior.perceive(kernel.log_similarity(distance), traits[:, -1])
         log_s = ops.reshape(backend.gather(log_s, table[2]), (n_pair, -1))
         log_prob = behavior.log_prob(log_s, form[1], {})

@@ -34,6 +34,7 @@ def write(
 def read(
     path: storage.PathLike, custom_objects: Mapping[str, Any] | None
 ) -> tuple[PsychologicalEmbedding, Roster, FitRecord | None]:
+    path = storage.model_file(path)
     arrays = storage.load_arrays(path, "fit", FORMAT_VERSION, marker="model")
 
     def folder(prefix: str) -> dict[str, Any]:

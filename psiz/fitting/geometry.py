@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 def group_weights(emb: "Proxy", group_id: Any) -> np.ndarray | None:
     """The attention of a group, or of each of several; None averages the groups."""
+    if isinstance(group_id, str) and not emb.model.n_groups:
+        emb.roster.group_index(group_id, 1)  # refuses a group that the fit never saw
     if not hasattr(emb.model.kernel, "attention"):
         return None
     table = np.array(ops.convert_to_numpy(emb.model.kernel.attention.table()))
@@ -34,8 +36,7 @@ def distance(emb: "Proxy", z_q: ArrayLike, z_r: ArrayLike, group_id: Any) -> Ten
         )
     layer, w = emb.model.kernel.distance, group_weights(emb, group_id)
     x, y = map(ops.convert_to_tensor, points)
-    powered = layer.powered(x, y, w, is_euclidean=layer.is_euclidean)
-    return layer.root(powered, is_euclidean=layer.is_euclidean)
+    return layer.between(x, y, w, is_euclidean=layer.is_euclidean)
 
 
 def similarity(emb: "Proxy", z_q: ArrayLike, z_r: ArrayLike, group_id: Any) -> np.ndarray:

@@ -1,7 +1,6 @@
 """`Proxy`: a model, the names behind its rows, and the record of its fit."""
 
 import copy
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,7 +18,7 @@ from psiz.fitting.summary import Summary, summarize
 from psiz.models import PsychologicalEmbedding, serialization
 from psiz.restart import Restarter
 from psiz.trials import Observations, RateDocket, RateObservations
-from psiz.trials.parts import as_parts
+from psiz.trials.parts import as_parts, part_names
 
 
 class Proxy:
@@ -166,17 +165,14 @@ class Proxy:
     def evaluate(
         self, obs: Any, batch_size: int | None = None, verbose: int = 0, return_dict: bool = True
     ) -> dict[str, Any]:
-        """Score trials. A list of sets gives one result for each, under the name of its kind.
+        """Score every trial given. A list gives one result for each set, by its kind.
 
         `loss` is the mean of weight times minus `log_prob`. `accuracy` is the share of implied
         choices that the similarities get right; ratings have `rmse` instead. Each has a `chance_`
         twin. `batch_size` and `return_dict` are taken for PsiZ scripts, and change nothing.
         """
         parts, scores = as_parts(obs), {}
-        seen: Counter[str] = Counter()
-        for part in parts:
-            seen[part.kind] += 1
-            name = part.kind if seen[part.kind] == 1 else f"{part.kind} {seen[part.kind]}"
+        for name, part in zip(part_names(parts), parts, strict=True):
             scores[name] = scoring.score(self.model, self.roster.match(self.model, part))
         result: dict[str, Any] = scores[parts[0].kind] if parts[0] is obs else scores
         if verbose:
@@ -266,7 +262,10 @@ class Proxy:
 
 
 def load(filepath: storage.PathLike, custom_objects: Mapping[str, Any] | None = None) -> Proxy:
-    """Read a saved fit. It runs no code, so name your own layers' classes in `custom_objects`."""
+    """Read a saved fit, or the one in a folder of results.
+
+    It runs no code, so name your own layers' classes in `custom_objects`.
+    """
     model, roster, record = files.read(filepath, custom_objects)
     return Proxy(model, roster=roster, record=record)
 

@@ -13,7 +13,7 @@ from psiz.fitting.continuation import Earlier, continued
 from psiz.fitting.individuality import participants_differ
 from psiz.fitting.objective import TrainingSet
 from psiz.fitting.solver import Run, Solver
-from psiz.fitting.start import START_RADIUS, Starter
+from psiz.fitting.start import Starter
 from psiz.models import PsychologicalEmbedding
 from psiz.models.serialization import Values, name_of
 
@@ -91,9 +91,7 @@ class Search:
         solver = self._solvers.get((n_dim, variational))
         if solver is None:
             self._solvers = {}  # one copy of the trials on the device is enough
-            radius = SMALL_RADIUS if self.blueprint.is_small else START_RADIUS
-            starter = Starter(self._model(n_dim, variational), self.training, radius)
-            solver = Solver(starter, self.seed)
+            solver = Solver(self._starter(n_dim, variational), self.seed)
             self._solvers[n_dim, variational] = solver
         start = solver.starter.values(0 if earlier else restart, np.random.default_rng(seed))
         if likeliest:
@@ -108,6 +106,13 @@ class Search:
             point = solver.solve(_collapsed(run.values), seed, advance, held=[LOC, SCALE])
             return min(point, run, key=lambda each: each.scores["loss"])
         return run
+
+    def _starter(self, n_dim: int, variational: bool) -> Starter:
+        model = self._model(n_dim, variational)
+        if not self.blueprint.is_small:
+            return Starter(model, self.training)
+        firmness = min(obs.prior_firmness for obs in self.blueprint.parts)
+        return Starter(model, self.training, SMALL_RADIUS, firmness)
 
     def _is_doubtful(self, run: Run) -> bool:
         evidence = self.training.evidence

@@ -30,9 +30,13 @@ class Starter:
     """Makes starting values for a model, from what its training set says at a glance."""
 
     def __init__(
-        self, model: PsychologicalEmbedding, training: TrainingSet, radius: float = START_RADIUS
+        self,
+        model: PsychologicalEmbedding,
+        training: TrainingSet,
+        radius: float = START_RADIUS,
+        firmness: float = 1.0,
     ) -> None:
-        self.model, self.training, self.radius = model, training, radius
+        self.model, self.training, self.radius, self.firmness = model, training, radius, firmness
         self.unit = length_unit(model)
         self.initial = get_values(model)
         self.points = name_of(model, model.stimuli.embeddings)
@@ -47,7 +51,8 @@ class Starter:
         variance = None
         if stimuli.posterior is None and points.trainable and not points.regularizer:
             variance = np.float32(self.variance[is_placed].mean())
-        return Prior(np.float32(self.training.weight), self.per_row(is_placed[:, None]), variance)
+        weight, firmness = np.float32(self.training.weight), np.float32(self.firmness)
+        return Prior(weight, self.per_row(is_placed[:, None]), variance, firmness)
 
     def values(self, restart: int, rng: np.random.Generator) -> Values:
         """Restart 0 begins at the spectral map. The others are random, so they really differ."""

@@ -119,7 +119,7 @@ elif keras.backend.backend() == "jax":
         return gather(vector, index)
 
     def split(x: Tensor, sizes: list[int]) -> list[Tensor]:
-        return jax.lax.split(x, sizes)
+        return list(jax.lax.split(x, sizes))
 
     def inner_products(x: Tensor, y: Tensor) -> Tensor:
         return x @ y.mT

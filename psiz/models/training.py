@@ -28,6 +28,7 @@ class Prior:
     n_trial: Tensor = None
     is_used: Tensor = None  # (n_row, 1): 1 for the embedding's rows that some trial shows
     point_variance: Tensor = None  # stands in for the posterior variance that points lack
+    firmness: Tensor = 1.0  # above 1, the points' prior widens less to suit them
 
     def cost(self, model: "PsychologicalEmbedding") -> Tensor:
         if self.n_trial is None:
@@ -37,7 +38,7 @@ class Prior:
             cost = layer.divergence(self.is_used if layer is model.stimuli.embedding else None)
             costs.append(cost * (self.n_trial * layer.kl_weight) if layer.kl_weight else cost)
         if self.point_variance is not None:
-            n_row = ops.sum(self.is_used)
+            n_row = ops.sum(self.is_used) * self.firmness
             weight = self.is_used / (self.point_variance * n_row)
             variance = ops.sum(ops.square(model.stimuli.table()) * weight, axis=0) + 1.0
             costs.append(learned_prior_cost(variance, n_row))

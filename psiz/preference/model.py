@@ -131,6 +131,7 @@ class Model:
 
 def load(path: storage.PathLike) -> Model:
     """Read a model written by `Model.save`. It runs no code from the file, and needs no Keras."""
+    path = storage.model_file(path)
     arrays = storage.load_arrays(path, CONTENT, FORMAT_VERSION, marker="description")
     with storage.blame_file(path):
         saved = json.loads(arrays["description"])

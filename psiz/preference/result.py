@@ -13,9 +13,8 @@ from psiz.preference.data import Preferences
 from psiz.preference.model import Model
 from psiz.preference.pipeline import Pipeline
 from psiz.preference.splits import SPLITS
-from psiz.report.folder import MODEL_FILE
 from psiz.report.reported import Files, Reported
-from psiz.storage import PathLike
+from psiz.storage import MODEL_FILE, PathLike
 from psiz.utils.display import Overview
 
 if TYPE_CHECKING:

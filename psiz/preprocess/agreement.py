@@ -52,13 +52,13 @@ def _sums(obs: Observations, emb: Any, people: pd.Index) -> np.ndarray:
     z = np.pad(np.nan_to_num(emb.z), [(0, n_unknown), (0, 0)])
     component = np.append(emb.component, [-1] * n_unknown)
     for block in obs.blocks():
-        first, second, merge = _distinct_pairs(*obs.pair_columns(block.config[0]))
+        first, second = obs.pair_columns(block.config[0])
         size = len(block.rows) if len(first) == 1 else max(PAIRS_PER_CHUNK // len(first), 1)
         for start in range(0, len(block.rows), size):
             chunk = block.take(slice(start, start + size))
             a, b = chunk.stimuli[first], chunk.stimuli[second]
             is_known = (component[a] == component[b]) & (component[a] >= 0)
-            evidence = merge @ obs.pair_evidence(chunk)
+            evidence = obs.pair_evidence(chunk).astype(float)
             log_s = np.log(emb.similarity(z[a], z[b]).astype(float) + 1e-30)
             if len(first) == 1:
                 owner = person[chunk.rows][is_known[0]]
@@ -99,13 +99,3 @@ def _within_trials(
         variance = e_own * x_own / (n - 1) + rest
     is_telling = (ee > 1e-9) & (xx > 1e-9)
     return tuple(is_telling * v for v in ((e * x).sum(axis=0), variance, ee, xx))
-
-
-def _distinct_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any]:
-    """Each pair of two columns once, and the matrix that adds up its two orders."""
-    width = int(second.max()) + 1
-    listed = np.flatnonzero(first != second)
-    keys = (np.minimum(first, second) * width + np.maximum(first, second))[listed]
-    distinct, row = np.unique(keys, return_inverse=True)
-    merge = scipy.sparse.csr_array((np.ones(len(row)), (row, listed)), (len(distinct), len(first)))
-    return distinct // width, distinct % width, merge

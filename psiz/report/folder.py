@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-MODEL_FILE, REPORT_FILE = "model.hdf5", "report.html"
+REPORT_FILE = "report.html"
 MANIFEST, MANIFEST_VERSION = ".psiz-results.json", 1
 
 

@@ -54,6 +54,7 @@ class Observations(Trials):
 
     is_choice: ClassVar[bool] = False  # whether the answer is one of a few listed outcomes
     typical_tau: ClassVar[float] = 1.0  # the kernel shape to assume where it cannot be learned
+    prior_firmness: ClassVar[float] = 1.0  # how much a small study's prior resists widening
 
     reading: Any = None  # `psiz.read` puts here what it read and left out
 

@@ -46,6 +46,7 @@ class SortObservations(_SortTrials, Observations):
 
     kind = "sort"
     typical_tau = 2.0  # piles have sharp edges
+    prior_firmness = 20.0  # a few sorts can be matched perfectly, by a map that widens without end
     row_fields = (*Observations.row_fields, "pile")
 
     def __init__(
@@ -63,26 +64,21 @@ class SortObservations(_SortTrials, Observations):
         return (np.diff(ordered, axis=1, prepend=-1) > 0).sum(axis=1)
 
     def as_inputs(self) -> dict[str, np.ndarray]:
-        return super().as_inputs() | {"pile": self.pile, "share": self._shares()[0]}
-
-    @staticmethod
-    def pair_columns(n_column: int) -> tuple[np.ndarray, np.ndarray]:
-        first, second = np.indices((n_column, n_column)).reshape(2, -1)
-        return first, second
+        return super().as_inputs() | {"pile": self.pile} | self._weights()
 
     def pair_evidence(self, block: Block) -> np.ndarray:
-        together, apart = _pair_masks(block.response["pile"])
-        share = block.response["share"]
-        pull = together * share
-        push = apart * (pull.sum(axis=0) / np.maximum(apart.sum(axis=0), 1))
-        is_first = np.tri(len(share), dtype=bool)[..., None]  # of a pair's two entries
-        evidence = pull - push
-        return ((evidence + evidence.swapaxes(0, 1)) * is_first).reshape(-1, len(block.rows))
+        columns = self.pair_columns(block.config[0])
+        together, apart = (mask[columns] for mask in _pair_masks(block.response["pile"]))
+        pull, n_apart = together * block.response["share"], apart.sum(axis=0, dtype=np.float32)
+        return (pull - apart * (pull.sum(axis=0) / np.maximum(n_apart, 1))) * (n_apart > 0)
 
     def count_hits(self, block: Block, log_s: np.ndarray) -> tuple[ArrayLike, ArrayLike]:
         """Is a card more like a pile-mate than like a card from another pile?"""
         together, apart = _pair_masks(block.response["pile"])
-        others = np.where(together | apart, log_s.reshape(together.shape), np.inf)
+        first, second = self.pair_columns(len(together))
+        others = np.full(together.shape, np.inf, log_s.dtype)
+        is_pair = (together | apart)[first, second]
+        others[first, second] = others[second, first] = np.where(is_pair, log_s, np.inf)
         n_together = together.sum(axis=0)
         # Mann-Whitney U for each card, which avoids listing the triplets.
         hits = (scipy.stats.rankdata(others, axis=0) * together).sum(axis=0) - n_together * (
@@ -92,9 +88,8 @@ class SortObservations(_SortTrials, Observations):
         return hits.sum(axis=0) / np.maximum(total, 1), total > 0
 
     def chance_log_prob(self) -> np.ndarray:
-        share, size = self._shares()
-        n_rival = 2 * (self.n_present[:, None] - size)
-        return -(share * (size - 1) * np.log1p(n_rival)).sum(axis=1)
+        (n_together, n_apart), weights = self._pair_counts(), self._weights()
+        return -weights["share"] * n_together * np.log1p(weights["apart"] * n_apart)
 
     def check_informative(self) -> None:
         n_pile = self.n_pile
@@ -104,19 +99,21 @@ class SortObservations(_SortTrials, Observations):
                 "so the sorts do not say which stimuli are alike."
             )
 
-    def _shares(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each card's weight on each of its pile-mates, and the size of its pile.
+    def _pair_counts(self) -> tuple[np.ndarray, np.ndarray]:
+        """How many pairs each sort puts together, and how many it keeps apart."""
+        first, last = (scipy.stats.rankdata(self.pile, end, axis=1) for end in ("min", "max"))
+        n_together = np.sum((last - first) * (self.pile >= 0), axis=1) / 2
+        return n_together, self.n_present * (self.n_present - 1) / 2 - n_together
 
-        Every card with a pile-mate counts alike, and a sort's weights add up to half its cards
-        however many piles it has.
+    def _weights(self) -> dict[str, np.ndarray]:
+        """Each sort's `share` for a pair in one pile, and the weight of the pairs kept `apart`.
+
+        The shares add up to its cards less two however many piles it has, and a pair has about
+        as many rivals as its two cards have.
         """
-        first = scipy.stats.rankdata(self.pile, "min", axis=1)
-        size = np.where(
-            self.pile >= 0, scipy.stats.rankdata(self.pile, "max", axis=1) - first + 1, 1
-        )
-        per_card = self.n_present // 2 / np.maximum((size > 1).sum(axis=1), 1)
-        share = (size > 1) * per_card[:, None] / np.maximum(size - 1, 1)
-        return share.astype(np.float32), size
+        share = (self.n_present - 2) / np.maximum(self._pair_counts()[0], 1)
+        weights = {"share": share, "apart": 2 / ((self.n_present + 1) // 2)}
+        return {name: value.astype(np.float32) for name, value in weights.items()}
 
     def _spell(self, trial: int, names: np.ndarray) -> dict[str, Any]:
         pile = self.pile[trial, : len(names)]
@@ -130,8 +127,8 @@ class SortObservations(_SortTrials, Observations):
         return [widest[size_class]]
 
     def _response(self, rows: np.ndarray, n_column: int) -> dict[str, np.ndarray]:
-        share, _ = self._shares()
-        return {"pile": self.pile[rows, :n_column].T, "share": share[rows, :n_column].T}
+        weights = {name: values[rows] for name, values in self._weights().items()}
+        return {"pile": self.pile[rows, :n_column].T} | weights
 
 
 def _pair_masks(pile: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -221,3 +221,13 @@ def test_a_chain_of_refits_gains_dimensions_as_a_fresh_fit_does():
         emb = psiz.fit(obs.subset(slice(n_trial)), init=emb)
     assert emb.n_dim == 4
     assert emb.evaluate(test)["loss"] < psiz.fit(obs).evaluate(test)["loss"] + 0.005
+
+
+def test_a_group_that_the_fit_never_saw_is_refused(emb):
+    with pytest.raises(ValueError, match="group_id has unknown labels"):
+        emb.similarity_matrix("expert")
+
+
+def test_a_folder_of_results_loads(emb, tmp_path):
+    emb.save(tmp_path / "model.hdf5")
+    np.testing.assert_array_equal(psiz.load(tmp_path).z, emb.z)

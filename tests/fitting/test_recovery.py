@@ -174,10 +174,10 @@ def pair_means(pairs, values):
     return np.where(count > 0, (total + total.T) / np.maximum(count, 1), np.mean(values))
 
 
-@pytest.mark.parametrize("kind", ["rate", "oddoneout", "sort"])
+@pytest.mark.parametrize("kind", ["rate", "oddoneout", "sort", "one sort each"])
 def test_ten_stimuli_and_three_people_beat_the_raw_tallies(kind):
     gains = []
-    for seed in range(8):
+    for seed in range(16):
         z, people = oracle.points(10, 2, seed, spread=1.5), {"agent_id": np.arange(90) % 3}
         if kind == "rate":
             obs = oracle.rate(z, 90, seed, **people)
@@ -187,8 +187,9 @@ def test_ten_stimuli_and_three_people_beat_the_raw_tallies(kind):
             pairs = obs.stimulus_set[:, [0, 1, 0, 2, 1, 2]].reshape(-1, 2)
             raw = pair_means(pairs, [1, 0, 0] * 90)
         else:
-            obs = oracle.sort(z, 12, 6, n_pile=3, seed=seed, agent_id=np.arange(12) % 3)
-            columns = np.transpose(np.triu_indices(6, 1))
+            n_sort, n_card = (12, 6) if kind == "sort" else (3, 10)
+            obs = oracle.sort(z, n_sort, n_card, 3, seed, agent_id=np.arange(n_sort) % 3)
+            columns = np.transpose(np.triu_indices(n_card, 1))
             is_together = np.ptp(obs.pile[:, columns], axis=-1) == 0
             raw = pair_means(obs.stimulus_set[:, columns].reshape(-1, 2), is_together.ravel())
         gains.append(

@@ -119,9 +119,9 @@ def test_a_sorts_weight_goes_by_its_cards_not_its_pairs_or_piles():
     cards = np.arange(96)
     obs = trials.SortObservations([cards] * 2, [cards % 2, cards % 8])
     pull = np.maximum(obs.pair_evidence(next(obs.blocks())), 0).sum(axis=0)
-    np.testing.assert_allclose(pull, 48, 1e-4)
-    two, eight = -obs.chance_log_prob()
-    assert two < eight < 0.1 * 4560 * np.log(2)
+    np.testing.assert_allclose(pull, 94, 1e-4)
+    two, eight = -obs.chance_log_prob() / 94
+    np.testing.assert_allclose([two, eight], np.log([1 + 2 * 48, 1 + 2 * 84]), 1e-5)
 
 
 @pytest.mark.parametrize("higher_means", ["similar", "dissimilar"])

@@ -27,7 +27,15 @@ class WeightedMinkowski(Layer):
         return not self.rho.trainable and float(self.rho.numpy()) == 2
 
     def call(self, inputs: list[Tensor]) -> Tensor:
-        return self.root(self.powered(*inputs))
+        return self.between(*inputs)
+
+    def between(
+        self, x: Tensor, y: Tensor, w: Tensor = None, *, is_euclidean: bool = False
+    ) -> Tensor:
+        """``d`` over the last axis. Under a trace, `is_euclidean` has to come from outside."""
+        return self.root(
+            self.powered(x, y, w, is_euclidean=is_euclidean), is_euclidean=is_euclidean
+        )
 
     def powered(
         self, x: Tensor, y: Tensor, w: Tensor = None, *, is_euclidean: bool = False

@@ -180,7 +180,7 @@ def _solve(basis: np.ndarray, pairs: np.ndarray, cost: float) -> tuple[np.ndarra
             method="L-BFGS-B",
             # Lets a listener cancel a long fit; a short one is not worth its attention.
             callback=(lambda _: advance(1)) if basis.size + n_pair > 2_000_000 else None,
-            options={"maxiter": MAX_ITERATIONS, "ftol": 1e-6},
+            options={"maxiter": MAX_ITERATIONS, "ftol": 1e-8},
         )
     weights = found.x * scale
     return weights, cost * pull(weights)[1]

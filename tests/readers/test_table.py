@@ -168,7 +168,7 @@ def test_another_encoding_can_be_named(table_of):
         ("a,b\n1,2\n1,2\n1,2,3\n", "line 4: the row has more cells"),
         ("a,b,c\n1,2,3\n1,2,3\n1,2", "line 4, column 'c': the row stops"),
         ('a,b\n1,2\n"x,2\n', "line 3 or later: a quotation mark"),
-        (gzip.compress(CLEAN.encode())[:-9], "truncated"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "truncated"),
         (b"\xd0\xcf\x11\xe0\x00\x00", "not a table"),
         (b"PK\x03\x04 broken", "damaged"),
         (b"\x93NUMPY\x01", "damaged"),

@@ -2,6 +2,7 @@
 
 import gc
 
+import numpy as np
 import psutil
 import pytest
 
@@ -55,12 +56,14 @@ def assert_memory_levels_off(studies, noise_mib, **options):
     half = len(studies) // 2
     for obs in studies[:half]:
         fit_and_score(obs, **options)
-    before = footprint()
+    sizes = [footprint()]
     for obs in studies[half:]:
         fit_and_score(obs, **options)
-    mib, n_object = ((now - then) / half for now, then in zip(footprint(), before, strict=True))
-    assert mib < noise_mib, "Each fit leaves memory behind."
-    assert n_object < 50, "Each fit leaves objects behind."
+        sizes.append(footprint())
+    mib, n_object = np.diff(sizes, axis=0).T
+    # The allocator now and then takes one large block, whereas a leak shows after every fit.
+    assert np.median(mib) < noise_mib, "Each fit leaves memory behind."
+    assert n_object.mean() < 50, "Each fit leaves objects behind."
 
 
 def test_fits_of_one_shape_do_not_pile_up():

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import psiz
-from benchmarks.studies import DATA
+from benchmarks.studies import birds_by_sitting
 from benchmarks.table import print_table
 from psiz import agents, generators, trials
 from psiz.planning import Study, recovery
@@ -28,9 +28,7 @@ N_TEST = 16_000
 
 
 def birds() -> trials.RankObservations:
-    sitting = pd.read_csv(DATA / "birds-16/display_info.txt").assignment_id
-    obs = trials.load(DATA / "birds-16/obs.hdf5").replace(agent_id=sitting)
-    return obs.subset(~obs.is_catch)
+    return psiz.preprocess.remove_catch_trials(birds_by_sitting())
 
 
 def compare(truth: psiz.models.Proxy, design: str, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:

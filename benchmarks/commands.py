@@ -16,7 +16,6 @@ from benchmarks.table import print_table
 
 PSIZ = [sys.executable, "-m", "psiz"]
 SORTS = "kinship/kinship82.csv --kind sort --agents-in columns"
-ODD_ONES = "social-videos/all_triplets.csv"
 GAZE = "webqamgaze/fixations.csv.gz webqamgaze/word_boxes.csv.gz webqamgaze/trials.csv"
 
 # The command, what it is given, and its arguments. Later rows use what earlier ones wrote.

@@ -31,9 +31,13 @@ def split(obs: trials.Observations, *, by_agent: bool = True) -> Study:
     return Study(obs.n_stimuli, *map(obs.subset, [tenth > 1, tenth == 1, tenth == 0]))
 
 
-def birds() -> Study:
+def birds_by_sitting() -> trials.RankObservations:
     sitting = pd.read_csv(DATA / "birds-16/display_info.txt").assignment_id
-    return split(trials.load(DATA / "birds-16/obs.hdf5").replace(agent_id=sitting))
+    return trials.load(DATA / "birds-16/obs.hdf5").replace(agent_id=sitting)
+
+
+def birds() -> Study:
+    return split(birds_by_sitting())
 
 
 def material() -> Study:

@@ -177,8 +177,7 @@ def _held_out_loss(
     tests = [
         obs.subset(rows)
         for part, obs in enumerate(folds.parts)
-        for number, rows in folds.held_out(part)
-        if number == fold
+        if (rows := folds.rows(part, fold)).size
     ]
     if not tests:
         raise ValueError(f"There are too few trials for n_fold={len(folds.numbers)}.")

@@ -116,9 +116,10 @@ class SimilarityJob(Job):
         reading = obs.reading
         roles = [f"{role}: {', '.join(columns)}" for role, columns in reading.columns.items()]
         order = f": {ORDER[obs.kind]}" if obs.kind in ORDER else ""
+        size = wording.size(obs.kind, obs.n_trial, catalog.n_stimuli)
         left_out = reading.left_out.dropna(axis=1, how="all")
         return ui.TagList(
-            ui.p(ui.strong(_size(obs, catalog)), " ", reading.summary() or "Nothing was left out."),
+            ui.p(ui.strong(f"{size}."), " ", reading.summary() or "Nothing was left out."),
             ui.p(f"Read as {reading.layout}. {'; '.join(roles)}", class_="advice"),
             views.table(_first_trials(obs, catalog), f"The first trials{order}"),
             ui.tags.details(ui.tags.summary("What was left out"), views.table(left_out, "Rows"))
@@ -153,11 +154,6 @@ class SimilarityJob(Job):
             ui.p(wording.people(result)),
             _participants(result.participants, refit_id) if len(result.participants) else None,
         )
-
-
-def _size(obs: Any, catalog: Any) -> str:
-    trials = wording.counted(obs.n_trial, f"{wording.kind_name(obs.kind)} trial")
-    return f"{trials} of {wording.counted(catalog.n_stimuli, 'stimulus', 'stimuli')}."
 
 
 def _first_trials(obs: Any, catalog: Any) -> pd.DataFrame:

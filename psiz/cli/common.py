@@ -9,7 +9,7 @@ import typer
 
 import psiz
 from psiz import extras
-from psiz.report.folder import check_folder, output_folder
+from psiz.report.folder import REPORT_FILE, check_folder, output_folder
 
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random step.")]
 NJobs = Annotated[
@@ -86,7 +86,7 @@ def save(result: Any, out: Path | None) -> None:
     if out is not None:
         # Whatever has appeared there meanwhile is kept, and must not cost the run.
         result.save(out, overwrite=True)
-        typer.echo(f"\nWrote {out / 'report.html'}, with the other results beside it.")
+        typer.echo(f"\nWrote {out / REPORT_FILE}, with the other results beside it.")
 
 
 def save_table(table: Any, out: Path, name: str) -> None:

@@ -89,7 +89,7 @@ def command(
         docket = generator.generate(n_trial, seed)
     psiz.generators.write_timeline(docket, timeline)
     psiz.export.write_csv(psiz.generators.to_sheet(docket), sheet)
-    if active and emb.record is not None and not emb.record.has_structure:
+    if active and not emb.has_structure:
         typer.echo("The fit shows no structure yet, so there is nothing to choose by.", err=True)
         active = False
     way = "actively chosen" if active else "random"

@@ -27,6 +27,17 @@ def group_weights(emb: "Proxy", group_id: Any) -> np.ndarray | None:
     return table[emb.roster.group_index(group_id, len(table))]
 
 
+def stretch(emb: "Proxy", group_id: Any) -> np.ndarray | float:
+    """What to multiply coordinates by, so that unweighted distances are as a group sees them."""
+    w = group_weights(emb, group_id)
+    return 1.0 if w is None else w ** (1 / emb.theta["rho"])
+
+
+def is_linked(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Whether a chain of trials links stimuli of these components."""
+    return (a == b) & (a >= 0)
+
+
 def distance(emb: "Proxy", z_q: ArrayLike, z_r: ArrayLike, group_id: Any) -> Tensor:
     points = [np.asarray(z, np.float32) for z in (z_q, z_r)]
     if any(z.shape[-1:] != (emb.n_dim,) for z in points):
@@ -50,7 +61,7 @@ def similarity_matrix(emb: "Proxy", group_id: Any) -> np.ndarray:
     z, component = emb.group_z(group_id), emb.component
     matrix = np.empty((n, n), np.float32)
     for rows in np.array_split(np.arange(n), min(n, 4 * n * z.size // VALUES_PER_CHUNK + 1)):
-        is_known = (component[rows, None] == component) & (component >= 0)
+        is_known = is_linked(component[rows, None], component)
         matrix[rows] = np.where(is_known, similarity(emb, z[rows, None], z, group_id), np.nan)
     return matrix
 
@@ -65,8 +76,7 @@ def neighbors(emb: "Proxy", stimuli: Any, k: int, group_id: Any) -> pd.DataFrame
     )
     if (unplaced := asked[component[asked] < 0]).size:
         raise ValueError(f"{checks.listing(labels[unplaced])}: in no trial, so without neighbours.")
-    rho, w = emb.theta["rho"], group_weights(emb, group_id)
-    stretched = z.astype(float) * (1 if w is None else w ** (1 / rho))
+    rho, stretched = emb.theta["rho"], z.astype(float) * stretch(emb, group_id)
     found = []
     for number in np.unique(component[asked]):
         members, queries = np.flatnonzero(component == number), asked[component[asked] == number]

@@ -93,6 +93,11 @@ class Proxy:
         return None if posterior is None else self._placed(posterior.moments()[1], 0)
 
     @property
+    def has_structure(self) -> bool:
+        """False only if a fit found the judgments no different from guesses."""
+        return self.record is None or self.record.has_structure
+
+    @property
     def is_individual(self) -> bool:
         """Whether each participant has their own weights on the dimensions."""
         return getattr(self.model.kernel, "personal", None) is not None
@@ -159,8 +164,7 @@ class Proxy:
         """(n_trial,) expected ratings, on the fitted scale; NaN where no trials link a pair."""
         obs = self.roster.align(scoring.as_ratings(self.model, pairs))
         answer = self._predict(obs).answer
-        first, second = self.component[obs.stimulus_set].T
-        return np.where((first == second) & (first >= 0), answer, np.nan)
+        return np.where(geometry.is_linked(*self.component[obs.stimulus_set].T), answer, np.nan)
 
     def evaluate(
         self, obs: Any, batch_size: int | None = None, verbose: int = 0, return_dict: bool = True

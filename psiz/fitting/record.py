@@ -97,19 +97,21 @@ class FitRecord:
 
     def notes(self) -> list[str]:
         """What a reader of this fit has to know."""
-        return self._routine() + self._concerns()
+        return self.routine_notes() + self.concerns()
 
     def announce(self, verbose: int | None) -> None:
         """Print what is routine, and warn of what is not."""
-        for note in self._routine() if verbose != 0 else []:
+        for note in self.routine_notes() if verbose != 0 else []:
             print(note)
-        for note in self._concerns():
+        for note in self.concerns():
             warnings.warn(note, FitWarning, stacklevel=4)
 
-    def _routine(self) -> list[str]:
+    def routine_notes(self) -> list[str]:
+        """The notes that call for no action."""
         return [f"{self.n_catch:,} catch trials were left out of the fit."] if self.n_catch else []
 
-    def _concerns(self) -> list[str]:
+    def concerns(self) -> list[str]:
+        """The notes that a fit warns of."""
         notes = []
         if unplaced := self.unplaced:
             notes.append(

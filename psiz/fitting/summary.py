@@ -65,7 +65,7 @@ def summarize(emb: "Proxy", held_out: Any) -> Summary:
         scores.append({"trials": name, "kind": obs.kind} | emb.evaluate(obs))
     if record and not any(row["trials"] == "held out" for row in scores):
         notes.append(TRAINING_ONLY)
-    has_structure = record is None or record.has_structure
+    has_structure = emb.has_structure
     tables = {"Dimensions": emb.dimensions().reset_index()} if has_structure else {}
     if scores:
         tables["Scores (loss in nats per trial)"] = pd.DataFrame(scores)

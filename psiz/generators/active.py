@@ -105,8 +105,7 @@ class ActiveGenerator:
         view = Viewpoint(emb, self.random.docket_class.kind, group_id)
         is_seen, width = index >= 0, self.random.width
         is_free = _show_unseen(rows, is_seen, rng)
-        has_structure = emb.record is None or emb.record.has_structure
-        if not (len(rows) and has_structure and is_seen.any()):
+        if not (len(rows) and emb.has_structure and is_seen.any()):
             return
         example = self.random.as_docket(np.arange(width)[None], None)
         loc, variance = _belief(view.loc, view.scale, index)

@@ -134,7 +134,7 @@ def _from_pilot(pilot: Proxy, seeds: range) -> tuple[list[np.ndarray], str]:
     if not isinstance(pilot, Proxy):
         raise TypeError(f"pilot must be a fit, from psiz.fit; got {type(pilot).__name__}.")
     checks.count("The pilot's n_stimuli", pilot.n_stimuli, 4, MAX_STIMULI)
-    if pilot.record is not None and not pilot.record.has_structure:
+    if not pilot.has_structure:
         raise ValueError(
             "The pilot shows no structure yet, so it cannot stand for the truth. Collect more "
             "trials, or plan from n_stimuli and n_dim."

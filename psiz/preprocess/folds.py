@@ -52,12 +52,17 @@ class HeldOutFits:
         sides = zip(self.parts, self.fold_of, strict=True)
         return informative([obs.subset(fold_of != fold) for obs, fold_of in sides])
 
+    def rows(self, part: int, fold: int) -> np.ndarray:
+        """The rows of a part that one fold can score: none if it learns nothing from the rest."""
+        is_test = self.fold_of[part] == fold
+        can_score = is_test.any() and informative([self.parts[part].subset(~is_test)])
+        return np.flatnonzero(is_test) if can_score else np.empty(0, int)
+
     def held_out(self, part: int) -> Iterator[tuple[int, np.ndarray]]:
         """Each fold that can score some rows of a part, with those rows."""
         for fold in self.numbers:
-            is_test = self.fold_of[part] == fold
-            if is_test.any() and informative([self.parts[part].subset(~is_test)]):
-                yield fold, np.flatnonzero(is_test)
+            if (rows := self.rows(part, fold)).size:
+                yield fold, rows
 
     def __repr__(self) -> str:
         unit = "participants" if self.by_participant else "trials"

@@ -69,8 +69,10 @@ class _Builder:
         people = analysis.participants
         needs_notice = people.flagged.any() or people.excluded.any()
         (section.note if needs_notice else section.paragraph)(wording.people(analysis))
-        for note in emb.record.notes():
-            (section.paragraph if "catch trials" in note else section.note)(note)
+        for note in emb.record.routine_notes():
+            section.paragraph(note)
+        for note in emb.record.concerns():
+            section.note(note)
 
     def map(self, section: Section) -> None:
         emb = self.emb
@@ -205,8 +207,7 @@ class _Builder:
 
     def data(self, section: Section) -> None:
         for obs in self.analysis.obs:
-            found = f"{wording.counted(len(obs), f'{wording.kind_name(obs.kind)} trial')}"
-            found += f" of {wording.counted(obs.n_stimuli, 'stimulus', 'stimuli')}"
+            found = wording.size(obs.kind, len(obs), obs.n_stimuli)
             found += f", {n:,} of them catch trials" if (n := obs.is_catch.sum()) else ""
             if (reading := obs.reading) is None:
                 section.paragraph(f"The data hold {found}.")

@@ -25,6 +25,11 @@ def kind_name(name: str) -> str:
     return " ".join([KINDS.get(kind, kind), *number])
 
 
+def size(kind: str, n_trial: int, n_stimuli: int) -> str:
+    stimuli = counted(n_stimuli, "stimulus", "stimuli")
+    return f"{counted(n_trial, f'{kind_name(kind)} trial')} of {stimuli}"
+
+
 def overview(analysis: "Analysis") -> Overview:
     lines: Overview = [analysis.title, *filter(None, [analysis.credit]), "", fitted(analysis), ""]
     if analysis.scores.empty:
@@ -68,9 +73,8 @@ def trials(analysis: "Analysis") -> str:
 
 def fitted(analysis: "Analysis") -> str:
     emb = analysis.emb
-    assert emb.record is not None
     n_placed = counted(int(np.sum(emb.component >= 0)), "stimulus", "stimuli")
-    if not emb.record.has_structure:
+    if not emb.has_structure:
         return f"Found no structure among {n_placed} in {trials(analysis)}."
     return f"Placed {n_placed} in {counted(emb.n_dim, 'dimension')}, using {trials(analysis)}."
 

@@ -43,12 +43,10 @@ class Points:
         """Stretched by a group's attention, so that distances are as that group sees them."""
         if group_id is None or not hasattr(emb, "group_z"):
             return self
-        from psiz.fitting.geometry import group_weights
+        from psiz.fitting.geometry import stretch
 
-        if (w := group_weights(emb, group_id)) is None:
-            return self
-        stretch = w ** (1 / emb.theta["rho"])
-        return replace(self, z=self.z * stretch, sd=None if self.sd is None else self.sd * stretch)
+        factor = stretch(emb, group_id)
+        return replace(self, z=self.z * factor, sd=None if self.sd is None else self.sd * factor)
 
     def __len__(self) -> int:
         return len(self.z)
@@ -95,8 +93,7 @@ class Points:
 
 
 def has_structure(emb: Any) -> bool:
-    record = getattr(emb, "record", None)
-    return record is None or record.has_structure
+    return getattr(emb, "has_structure", True)  # a bare array is taken as it is
 
 
 def spread_out(xy: np.ndarray, n: int) -> np.ndarray:

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 
 from benchmarks.studies import DATA
 from psiz import gaze, preference
-from psiz.framework import import_quietly
+from psiz._internal.framework import import_quietly
 from psiz.gaze import predict as predict_from_gaze
 from psiz.preference import RankSVM, experiment
 

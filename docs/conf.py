@@ -5,7 +5,7 @@ import inspect
 from sphinx.util.inspect import stringify_signature
 
 import psiz
-from psiz.framework import import_quietly
+from psiz._internal.framework import import_quietly
 
 import_quietly("keras")
 

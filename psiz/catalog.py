@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from psiz import checks, storage
+from psiz._internal import checks, storage
 
 FORMAT_VERSION = 1
 

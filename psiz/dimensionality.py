@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 import scipy.stats
 
-from psiz import checks
+from psiz._internal import checks
+from psiz._internal.parallel import run_jobs
 from psiz.catalog import Catalog
 from psiz.fitting import fit
 from psiz.fitting.blueprint import SIMILARITIES, check_similarity
 from psiz.fitting.front_door import catalog_for
 from psiz.fitting.roster import Roster, usable
 from psiz.fitting.search import MAX_DIMENSIONS
-from psiz.parallel import run_jobs
 from psiz.preprocess.folds import HeldOutFits, fit_quietly, make_folds
 from psiz.trials.parts import as_parts
 from psiz.utils.display import Displayed, Overview

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psiz import checks, storage
+from psiz._internal import checks, storage
 
 __all__ = ["write_csv"]
 

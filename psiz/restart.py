@@ -7,7 +7,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from psiz import checks
+from psiz._internal import checks
+from psiz._internal.parallel import run_jobs
 from psiz.fitting.keras_fit import KerasSolver
 from psiz.fitting.objective import TrainingSet
 from psiz.fitting.outcome import keep_best
@@ -21,7 +22,6 @@ from psiz.keras import backend
 from psiz.models import PsychologicalEmbedding
 from psiz.models.serialization import Values, get_values, named_weights, set_values
 from psiz.models.training import translate_compile
-from psiz.parallel import run_jobs
 from psiz.progress import track
 from psiz.trials.parts import as_parts
 

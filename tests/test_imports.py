@@ -14,7 +14,7 @@ import psiz
 
 ROOT = Path(psiz.__file__).parent
 LAYERS = [
-    "storage checks progress parallel framework export extras",
+    "_internal progress export",
     "trials catalog readers datasets preprocess utils",
     "keras models",
     "fitting restart",
@@ -102,7 +102,7 @@ def test_imports_point_down_the_layers():
         ("models.base", "from psiz.models import Proxy"),
         ("fitting.tables", "from sklearn import svm"),
         ("report.page", "def f():\n from psiz.cli import common"),
-        ("storage", "from psiz.trials import Observations"),
+        ("_internal.storage", "from psiz.trials import Observations"),
     ],
 )
 def test_each_way_of_reaching_up_is_caught(module, source):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import psiz
-from psiz.framework import import_quietly
+from psiz._internal.framework import import_quietly
 
 keras = import_quietly("keras")
 import_quietly("psiz.fitting.front_door")  # imports are not timed, here or for the peers

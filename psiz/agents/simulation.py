@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.agents.viewpoint import Viewpoint, as_proxy
 from psiz.keras import backend
 from psiz.trials import Docket

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.agents.viewpoint import own_behavior
 from psiz.catalog import Catalog
 from psiz.generators.rows import uniform_rows

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.models import Proxy  # first, since it imports Keras quietly
 
 # isort: split

@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-from psiz import extras
+from psiz._internal import extras
 
 extras.require("app", "psiz.app")
 

@@ -11,10 +11,10 @@ from typing import Any, ClassVar, NamedTuple
 
 from shiny import ui
 
+from psiz._internal.storage import MODEL_FILE
 from psiz.app.calls import Call
 from psiz.app.fields import Field, Values
 from psiz.report.folder import REPORT_FILE
-from psiz.storage import MODEL_FILE
 
 DOWNLOAD_NAMES = {
     "report": REPORT_FILE,

@@ -11,7 +11,7 @@ import shiny
 import uvicorn
 from shiny import Inputs, Outputs, Session, module
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.app import layout
 from psiz.app.guard import LOOPBACK, Guard
 from psiz.app.job import Job

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from psiz import extras
+from psiz._internal import extras
 
 
 def command(

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import psiz
-from psiz import extras
+from psiz._internal import extras
 from psiz.report.folder import REPORT_FILE, check_folder, output_folder
 
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random step.")]
@@ -72,7 +72,10 @@ def check_output_folder(path: Path | None, overwrite: bool, *models: Path | None
     """
     if path is None:
         return
-    from psiz.storage import MODEL_FILE, model_file  # needs NumPy, which --help must not load
+    from psiz._internal.storage import (  # needs NumPy, which --help must not load
+        MODEL_FILE,
+        model_file,
+    )
 
     for model in filter(None, models):
         if model_file(model).expanduser().resolve() == path.expanduser().resolve() / MODEL_FILE:

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
+from psiz._internal.storage import PathLike
 from psiz.catalog import Catalog
 from psiz.datasets import registry
 from psiz.datasets.registry import Dataset, Download
-from psiz.storage import PathLike
 
 _TIMEOUT_S = 30
 

@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from psiz import checks, evaluation
+from psiz import evaluation
+from psiz._internal import checks
+from psiz._internal.storage import PathLike
 from psiz.evaluation.comparators import COMPARATORS
 from psiz.evaluation.plugins import Plugin
 from psiz.evaluation.results import Results
 from psiz.evaluation.runner import evaluate
 from psiz.evaluation.scoring import Target
-from psiz.storage import PathLike
 
 BUILT_IN = {"uniform": "Uniform", "most-frequent": "MostFrequent", "embedding": "EmbeddingModel"}
 

@@ -8,11 +8,11 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
+from psiz._internal.storage import PathLike
 from psiz.evaluation.items import RESPONSE_TYPES, TRUE_OR_FALSE, parse_term, to_text
 from psiz.evaluation.observations import from_observations
 from psiz.readers.table import ReadError, Table, read_table
-from psiz.storage import PathLike
 from psiz.trials import Observations
 
 COLUMNS = ("id", "sequence", "domain", "task", "choices", "response_type", "response")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.evaluation import leaks
 from psiz.evaluation.data import COLUMNS, Source, read_trials
 from psiz.evaluation.leaks import People

@@ -7,7 +7,8 @@ from typing import Any
 
 import cloudpickle
 
-from psiz import checks
+from psiz._internal import checks
+from psiz._internal.parallel import WORKER_START_SECONDS, run_jobs
 from psiz.evaluation.design import Design, Person
 from psiz.evaluation.leaks import People
 from psiz.evaluation.plugins import Folder, Plugin
@@ -19,7 +20,6 @@ from psiz.evaluation.protocol import (
     seed_globals,
 )
 from psiz.evaluation.records import Population
-from psiz.parallel import WORKER_START_SECONDS, run_jobs
 
 MAX_BATCHES = 40
 PLAIN_WORKER_START_SECONDS = 2.0  # for a model that needs no TensorFlow

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.evaluation.items import parse_term
 from psiz.trials import Observations
 

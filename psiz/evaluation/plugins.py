@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from psiz import checks
+from psiz._internal import checks
 
 # The working directory, the import path and the global random generators belong to the whole
 # process, so threads take turns at running users' code.

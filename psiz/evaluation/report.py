@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.evaluation.results import Results, to_json
 from psiz.report.page import Page, Section
 from psiz.visualize import style

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from psiz import checks, export
+from psiz import export
+from psiz._internal import checks
+from psiz._internal.storage import PathLike, atomic_path
 from psiz.evaluation import scoring, statistics
 from psiz.evaluation.design import Design
 from psiz.evaluation.protocol import Failure, Sitting
 from psiz.evaluation.records import Trial
 from psiz.evaluation.scoring import Outcome, Target
 from psiz.report.reported import Files, Reported
-from psiz.storage import PathLike, atomic_path
 from psiz.utils.display import Overview
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.evaluation.comparators import COMPARATORS
 from psiz.evaluation.data import Source
 from psiz.evaluation.design import Design, arrange

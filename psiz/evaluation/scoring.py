@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.evaluation.comparators import Equality
 from psiz.evaluation.items import TRUE_OR_FALSE, Item, answer_key, parse_response, to_text
 from psiz.evaluation.records import Trial

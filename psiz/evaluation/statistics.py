@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from psiz import checks
+from psiz._internal import checks
 
 N_RESAMPLE = 4_000
 _CELLS_PER_CHUNK = 2_000_000

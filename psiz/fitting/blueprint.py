@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import keras
 import numpy as np
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.fitting.roster import Roster
 from psiz.keras import layers
 from psiz.keras.layers.behavior import BEHAVIORS

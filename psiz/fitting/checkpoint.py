@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from psiz import storage
+from psiz._internal import storage
 from psiz.fitting.adam import AdamState
 from psiz.fitting.roster import Matched
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from psiz import storage
+from psiz._internal import storage
 from psiz.catalog import Catalog
 from psiz.fitting.record import FitRecord
 from psiz.fitting.roster import Roster

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from psiz import checks, storage
+from psiz._internal import checks, storage
 from psiz.catalog import Catalog
 from psiz.fitting.blueprint import SIMILARITIES, Blueprint, check_similarity
 from psiz.fitting.checkpoint import Checkpoint

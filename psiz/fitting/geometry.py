@@ -7,7 +7,7 @@ import pandas as pd
 from keras import ops
 from numpy.typing import ArrayLike
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.keras.backend import Tensor
 from psiz.utils.matrices import VALUES_PER_CHUNK, check_matrix_size
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import psiz
-from psiz import checks
+from psiz._internal import checks
 from psiz.fitting import axes
 from psiz.fitting.objective import TrainingSet
 from psiz.fitting.record import FitRecord

@@ -9,7 +9,7 @@ import pandas as pd
 from keras import ops
 from numpy.typing import ArrayLike
 
-from psiz import checks, storage
+from psiz._internal import checks, storage
 from psiz.catalog import Catalog
 from psiz.fitting import files, geometry, scoring, tables
 from psiz.fitting.record import FitRecord

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.catalog import Catalog
 from psiz.models import PsychologicalEmbedding
 from psiz.models.training import check_ids

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.readers.table import Table
 
 WEIGHTINGS = ("count", "dwell", "tfidf")

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.gaze.bag import Bag
 from psiz.visualize import style
 

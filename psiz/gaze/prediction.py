@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psiz import checks, utils
+from psiz import utils
+from psiz._internal import checks
+from psiz._internal.parallel import run_jobs
 from psiz.gaze.bag import WEIGHTINGS, Bag
 from psiz.gaze.learners import LEARNERS, Fold, Predictor, guess_without_gaze
 from psiz.gaze.permutations import shuffled_labels
 from psiz.gaze.result import Permutation, Result
-from psiz.parallel import run_jobs
 from psiz.readers.table import read_table
 
 MAX_SVM_TRIALS = 10_000

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.gaze.bag import Bag, box_of
 from psiz.readers.cells import SUMMARIES, key
 from psiz.readers.table import ReadError, Table, read_table

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
 
 TEXT = """\
 A leaf takes in light and air and turns them into sugar

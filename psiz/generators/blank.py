@@ -8,7 +8,8 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from psiz import storage, trials
+from psiz import trials
+from psiz._internal import storage
 from psiz.readers.table import ReadError, Table, read_table
 
 _COLUMNS = ("trial", "query", "reference_1", "stimulus_1", "stimulus_2", "stimulus", "odd", "pile")

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from psiz import checks
+from psiz._internal import checks
 
 
 def expected_information_gain_rank(y_pred: ArrayLike) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psiz import checks, storage
+from psiz._internal import checks, storage
 from psiz.trials import Observations, Trials
 
 KINDS = ("rank", "oddoneout", "rate", "sort")

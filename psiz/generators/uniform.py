@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.catalog import Catalog
 from psiz.generators.rows import balanced_rows, uniform_rows
 from psiz.trials import Docket, OddOneOutDocket, RankDocket, RateDocket, SortDocket

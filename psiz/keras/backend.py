@@ -8,7 +8,7 @@ from typing import Any
 
 import keras
 
-from psiz.framework import hold_logs
+from psiz._internal.framework import hold_logs
 
 Tensor = Any
 

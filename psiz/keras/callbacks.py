@@ -5,7 +5,7 @@ from typing import Any
 
 import keras
 
-from psiz import extras
+from psiz._internal import extras
 
 
 def reset(callback: keras.callbacks.Callback, restart: int) -> None:

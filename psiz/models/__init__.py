@@ -2,7 +2,7 @@
 
 import lazy_loader
 
-from psiz.framework import import_quietly
+from psiz._internal.framework import import_quietly
 
 import_quietly("keras")
 

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.keras.backend import Tensor, gather, register
 from psiz.keras.layers import (
     Behavior,

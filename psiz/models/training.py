@@ -8,7 +8,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.keras.backend import Tensor, register
 from psiz.keras.layers.variational import learned_prior_cost
 

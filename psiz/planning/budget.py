@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psiz import agents, checks, generators
+from psiz import agents, generators
+from psiz._internal import checks
+from psiz._internal.parallel import run_jobs
 from psiz.agents.truth import CONSISTENCY
 from psiz.fitting.geometry import group_weights
 from psiz.generators.active import MAX_TRIALS
 from psiz.generators.uniform import RandomGenerator, RandomRank
 from psiz.models import Proxy
-from psiz.parallel import run_jobs
 from psiz.planning.result import Plan
 from psiz.planning.study import Study
 

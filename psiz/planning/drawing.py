@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.visualize import style
 
 if TYPE_CHECKING:

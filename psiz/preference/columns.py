@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.readers import cells
 from psiz.readers.table import AmbiguityError, ReadError, Table, from_grid, read_table
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from psiz import checks, progress
-from psiz.framework import import_quietly
+from psiz import progress
+from psiz._internal import checks
+from psiz._internal.framework import import_quietly
 
 ACTIVATIONS = {"linear": lambda x: x, "relu": lambda x: np.maximum(x, 0), "sigmoid": special.expit}
 FEWEST_UPDATES, MOST_UPDATES = 3_000, 30_000

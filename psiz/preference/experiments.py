@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from psiz import checks
-from psiz.parallel import run_jobs
+from psiz._internal import checks
+from psiz._internal.parallel import run_jobs
 from psiz.preference import splits
 from psiz.preference.data import Preferences
 from psiz.preference.learner import Learner, named_columns

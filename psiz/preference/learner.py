@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.preference.pairs import ListedPairs, compact
 
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psiz import checks, export, storage
+from psiz import export
+from psiz._internal import checks, storage
 from psiz.preference.data import Preferences
 from psiz.preference.features import feature_table, is_nominal
 from psiz.preference.learner import Learner, named_columns

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.preference import columns
 from psiz.preference.data import Preferences
 from psiz.readers import cells

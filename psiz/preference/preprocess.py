@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.preference.features import MAX_CATEGORIES, is_nominal
 from psiz.preference.networks import Autoencoder
 

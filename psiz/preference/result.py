@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from psiz import checks, export
+from psiz import export
+from psiz._internal import checks
+from psiz._internal.storage import MODEL_FILE, PathLike
 from psiz.preference import toolbox
 from psiz.preference.data import Preferences
 from psiz.preference.model import Model
 from psiz.preference.pipeline import Pipeline
 from psiz.preference.splits import SPLITS
 from psiz.report.reported import Files, Reported
-from psiz.storage import MODEL_FILE, PathLike
 from psiz.utils.display import Overview
 
 if TYPE_CHECKING:

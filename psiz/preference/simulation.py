@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.preference.data import Preferences
 
 PAIRS_PER_PARTICIPANT = 50

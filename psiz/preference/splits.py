@@ -8,7 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from psiz import checks, utils
+from psiz import utils
+from psiz._internal import checks
 from psiz.preference.data import Preferences
 
 EVALUATIONS = ("kfold", "holdout", "none")

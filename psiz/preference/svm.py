@@ -9,7 +9,8 @@ from scipy import linalg, optimize, sparse
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import ThreadpoolController
 
-from psiz import checks, progress
+from psiz import progress
+from psiz._internal import checks
 from psiz.preference.learner import Learner
 
 KERNELS = ("linear", "rbf", "poly")

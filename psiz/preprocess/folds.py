@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psiz import checks
-from psiz.parallel import run_jobs
+from psiz._internal import checks
+from psiz._internal.parallel import run_jobs
 from psiz.trials import Observations, RateObservations
 from psiz.trials.parts import as_parts, judged, people_of, person_index, with_named_groups
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.preprocess.agreement import agreement
 from psiz.preprocess.catch import grades_and_chance
 from psiz.preprocess.folds import Fit, HeldOutFits, fit_folds

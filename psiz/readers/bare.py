@@ -1,6 +1,6 @@
 """Columns without names, as cblearn, SPoSE and PsiZ write them. Only the user knows their roles."""
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.readers.errors import AmbiguityError, ReadError
 from psiz.readers.layouts import Layout
 from psiz.readers.options import Options

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.readers import cells, decimals
 from psiz.readers import header as headers
 from psiz.readers.cells import as_text, key

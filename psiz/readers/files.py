@@ -8,8 +8,8 @@ import zlib
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
+from psiz._internal.storage import PathLike
 from psiz.readers.errors import ReadError
-from psiz.storage import PathLike
 
 MAX_FILE_BYTES = 2 * 2**30  # once unpacked
 

@@ -11,7 +11,8 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from psiz import storage, trials
+from psiz import trials
+from psiz._internal import storage
 from psiz.catalog import Catalog
 from psiz.readers.choices import odd_one_out_trials, rank_trials
 from psiz.readers.errors import MixedKindsError, ReadError

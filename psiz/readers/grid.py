@@ -11,7 +11,7 @@ from itertools import chain, islice, zip_longest
 import numpy as np
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.readers.cells import as_text
 from psiz.readers.errors import AmbiguityError, ReadError
 from psiz.readers.files import File

@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from psiz import checks, storage
+from psiz._internal import checks, storage
 from psiz.catalog import Catalog, load_catalog
 from psiz.readers.cells import as_text, key
 from psiz.readers.files import open_file

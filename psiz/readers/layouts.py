@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.readers.cells import key
 from psiz.readers.errors import AmbiguityError, ReadError
 from psiz.readers.options import Options

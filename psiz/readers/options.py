@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.readers.cells import as_text
 
 KINDS = ("rank", "oddoneout", "rate", "sort")

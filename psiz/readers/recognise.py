@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from psiz.checks import listing
+from psiz._internal.checks import listing
 from psiz.readers import layouts, wide
 from psiz.readers.bare import bare_sheet
 from psiz.readers.cells import is_number, key

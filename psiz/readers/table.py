@@ -18,7 +18,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
+from psiz._internal.storage import PathLike
 from psiz.readers import cells
 from psiz.readers import header as headers
 from psiz.readers.cells import as_text, key
@@ -26,7 +27,6 @@ from psiz.readers.columns import Table
 from psiz.readers.errors import AmbiguityError, ReadError
 from psiz.readers.files import File, open_file
 from psiz.readers.grid import Grid, IsKnown, split_text, split_workbook
-from psiz.storage import PathLike
 
 __all__ = ["AmbiguityError", "ReadError", "Table", "read_table"]
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.readers import cells
 from psiz.readers.errors import AmbiguityError, ReadError
 from psiz.readers.labels import LabelList

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.readers import cells
 from psiz.readers.errors import AmbiguityError, ReadError
 from psiz.readers.layouts import Layout

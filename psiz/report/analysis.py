@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 import psiz
-from psiz import checks, preprocess
+from psiz import preprocess
+from psiz._internal import checks
+from psiz._internal.storage import PathLike
 from psiz.catalog import Catalog
 from psiz.report import study_files, wording
 from psiz.report.fitter import Fitter
 from psiz.report.reported import Files, Reported
 from psiz.report.scores import Advice, held_out_scores, learning_curve, repeat_scores
-from psiz.storage import PathLike
 from psiz.trials import Observations
 from psiz.trials.parts import as_parts, judged, people_of
 from psiz.utils.display import Overview

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import psiz
-from psiz.storage import PathLike, atomic_path
+from psiz._internal.storage import PathLike, atomic_path
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

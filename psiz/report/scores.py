@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from psiz.parallel import run_jobs
+from psiz._internal.parallel import run_jobs
 from psiz.preprocess.folds import Fit, HeldOutFits, fit_quietly, informative
 from psiz.report.repeats import others_answers
 from psiz.trials import Observations

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from psiz._internal.storage import MODEL_FILE
 from psiz.report.reported import Files
-from psiz.storage import MODEL_FILE
 from psiz.trials import Observations
 
 if TYPE_CHECKING:

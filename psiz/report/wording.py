@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import psiz
-from psiz import checks
+from psiz._internal import checks
 from psiz.utils.display import Overview
 
 if TYPE_CHECKING:

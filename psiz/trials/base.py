@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from psiz import checks, storage
+from psiz._internal import checks, storage
 
 FORMAT_VERSION = 1
 
@@ -280,7 +280,7 @@ def load(filepath: storage.PathLike, verbose: int = 0) -> Any:
 
 def to_dataset(arrays: Any, batch_size: int | None) -> Any:
     """Slice arrays into a ``tf.data.Dataset``, unbatched unless `batch_size` is given."""
-    from psiz.framework import import_quietly
+    from psiz._internal.framework import import_quietly
 
     dataset = import_quietly("tensorflow").data.Dataset.from_tensor_slices(arrays)
     return dataset if batch_size is None else dataset.batch(checks.count("batch_size", batch_size))

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.trials.base import Docket, Trials, reorder
 from psiz.trials.observations import Block, Observations, wins
 

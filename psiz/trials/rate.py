@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.trials.base import Docket
 from psiz.trials.observations import Block, Observations
 

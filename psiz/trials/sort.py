@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.trials.base import Docket, Trials
 from psiz.trials.observations import Block, Observations
 

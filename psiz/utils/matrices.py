@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psiz import checks
+from psiz._internal import checks
 
 MAX_MATRIX_STIMULI = 20_000  # 1.5 GiB of float32
 VALUES_PER_CHUNK = 2**23

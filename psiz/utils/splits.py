@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.trials import Observations
 
 AnyObservations = TypeVar("AnyObservations", bound=Observations)

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.visualize import style, text
 from psiz.visualize.points import has_structure
 

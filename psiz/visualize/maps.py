@@ -9,7 +9,7 @@ import scipy
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.utils.procrustes import procrustes
 from psiz.visualize import marks, style, text
 from psiz.visualize.marks import MAX_LABELS

@@ -14,7 +14,7 @@ from matplotlib.patches import Ellipse
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.visualize import style, text
 from psiz.visualize.placement import Placer
 from psiz.visualize.points import Points, spread_out

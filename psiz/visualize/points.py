@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.catalog import Catalog
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.visualize import style
 
 

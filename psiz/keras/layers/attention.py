@@ -4,7 +4,7 @@ from typing import Any
 
 from keras import ops
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.keras.backend import Tensor, gather, register
 from psiz.keras.constraints import NonNegNorm
 from psiz.keras.layers.base import Draw, Layer

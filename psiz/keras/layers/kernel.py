@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.keras.backend import Tensor, gather, register
 from psiz.keras.layers.attention import GroupAttention, PersonAttention
 from psiz.keras.layers.base import Draw, Layer

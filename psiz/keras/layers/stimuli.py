@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from psiz import checks
+from psiz._internal import checks
 from psiz.keras.backend import Tensor, gather, register
 from psiz.keras.layers.base import Draw, Layer
 from psiz.keras.layers.variational import EmbeddingNormalDiag, EmbeddingVariational

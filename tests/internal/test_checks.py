@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from psiz import checks
+from psiz._internal import checks
 
 
 @pytest.mark.parametrize(

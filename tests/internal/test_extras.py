@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from psiz import extras
+from psiz._internal import extras
 
 
 @pytest.mark.parametrize(

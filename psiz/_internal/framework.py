@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
-from psiz import extras
+from psiz._internal import extras
 
 _WANTS_LOGS = os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "0"
 _stderr_lock = threading.RLock()

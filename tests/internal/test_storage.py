@@ -2,7 +2,8 @@ import h5py
 import numpy as np
 import pytest
 
-from psiz import storage, trials
+from psiz import trials
+from psiz._internal import storage
 from psiz.catalog import Catalog
 
 OBS = trials.RankObservations(np.arange(3000).reshape(-1, 3))

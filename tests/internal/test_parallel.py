@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import psiz
-from psiz.parallel import run_jobs
+from psiz._internal.parallel import run_jobs
 from tests import oracle
 from tests.building import Cauchy, blank
 

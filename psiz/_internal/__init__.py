@@ -1,0 +1,1 @@
+"""Plumbing that is no part of the public interface."""

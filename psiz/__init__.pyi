@@ -1,4 +1,5 @@
 from . import agents as agents
+from . import analysis as analysis
 from . import app as app
 from . import catalog as catalog
 from . import datasets as datasets

@@ -18,7 +18,8 @@ LAYERS = [
     "trials catalog readers datasets preprocess utils",
     "keras models",
     "fitting restart",
-    "evaluation preference gaze dimensionality generators agents planning report visualize",
+    "evaluation preference gaze dimensionality generators agents planning visualize "
+    "analysis report",
     "cli app __main__",
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names.split()}

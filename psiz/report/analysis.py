@@ -2,65 +2,31 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import pandas as pd
 
 import psiz
 from psiz import preprocess
 from psiz._internal import checks
 from psiz._internal.storage import PathLike
+from psiz.analysis.cross_validation import held_out_scores, learning_curve, repeat_scores
+from psiz.analysis.findings import Findings
+from psiz.analysis.fitter import Fitter
 from psiz.catalog import Catalog
 from psiz.report import study_files, wording
-from psiz.report.fitter import Fitter
 from psiz.report.reported import Files, Reported
-from psiz.report.scores import Advice, held_out_scores, learning_curve, repeat_scores
-from psiz.trials import Observations
 from psiz.trials.parts import as_parts, judged, people_of
 from psiz.utils.display import Overview
 
 if TYPE_CHECKING:
-    from psiz.fitting.proxy import Proxy
     from psiz.report.page import Page
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Analysis(Reported):
+class Analysis(Findings, Reported):
     """What `analyze` found. It prints as a summary, and `save` writes the report and tables.
 
-    Attributes
-    ----------
-    emb : Proxy
-        The fit of all the trials that were not excluded.
-    scores : DataFrame
-        For each kind of trial, the figures of `Proxy.evaluate` on held-out trials.
-    repeats : DataFrame
-        On trials that several people answered, the accuracy or RMSE of the `model`, of the other
-        `people`'s answers and of `chance`. Empty if trials do not repeat.
-    learning_curve : DataFrame
-        Held-out `loss` after fitting a quarter, a half and all of the training trials.
-    more_trials : (answer, reason)
-        Whether more trials would help: "yes", "little" or "unclear".
-    participants : DataFrame
-        `psiz.preprocess.check_participants` for everyone, with `excluded` and the fit's estimates.
-    by_participant : bool
-        Whether the folds held out whole participants, or single trials.
+    Its attributes are those of `psiz.analysis.Findings`.
     """
-
-    title: str
-    credit: str
-    obs: list[Observations]  # as given, before any exclusion
-    settings: dict[str, Any]
-    emb: "Proxy"
-    scores: pd.DataFrame
-    repeats: pd.DataFrame
-    learning_curve: pd.DataFrame
-    more_trials: Advice
-    participants: pd.DataFrame
-    n_fold: int
-    by_participant: bool
 
     _digits = 6
 

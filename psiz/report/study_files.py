@@ -1,27 +1,25 @@
 """The model and tables that an analysis saves."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from psiz._internal.storage import MODEL_FILE
+from psiz.analysis.findings import Findings
 from psiz.report.reported import Files
 from psiz.trials import Observations
-
-if TYPE_CHECKING:
-    from psiz.report.analysis import Analysis
 
 MAX_MATRIX_STIMULI = 2_000  # 4 million cells, which a spreadsheet still opens
 N_NEIGHBOR = 10
 
 
-def files(analysis: "Analysis") -> Files:
+def files(analysis: Findings) -> Files:
     tables = _tables(analysis)
     return {MODEL_FILE: analysis.emb.save, **{f"{name}.csv": tables[name] for name in tables}}
 
 
-def _tables(analysis: "Analysis") -> dict[str, pd.DataFrame]:
+def _tables(analysis: Findings) -> dict[str, pd.DataFrame]:
     emb = analysis.emb
     tables = {"embedding": emb.to_frame()}
     if emb.n_stimuli <= MAX_MATRIX_STIMULI:

@@ -1,11 +1,12 @@
 """The report of a similarity study."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from psiz import visualize
+from psiz.analysis.findings import Findings
 from psiz.preprocess.participants import HEADINGS, RULES
 from psiz.progress import track
 from psiz.report import wording
@@ -17,15 +18,12 @@ from psiz.visualize.points import has_structure
 from psiz.visualize.similarities import heatmap_size
 from psiz.visualize.style import new_axes
 
-if TYPE_CHECKING:
-    from psiz.report.analysis import Analysis
-
 MAX_SETS_DRAWN, MAX_STIMULI_LISTED, N_NEAREST = 3, 500, 3
 _HEADINGS = HEADINGS | {"sensitivity": "sensitivity", "flagged": "flagged"}
 _IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
 
 
-def build_page(analysis: "Analysis") -> Page:
+def build_page(analysis: Findings) -> Page:
     builder = _Builder(analysis)
     page = Page(analysis.title, analysis.credit)
     sections = {
@@ -37,7 +35,7 @@ def build_page(analysis: "Analysis") -> Page:
         "Similarity": builder.similarity,
         "Fit": builder.fit,
         "Data": builder.data,
-        "Methods": lambda section: section.paragraph(analysis.methods),
+        "Methods": lambda section: section.paragraph(wording.methods(analysis)),
     }
     with track("Drawing", len(sections)) as advance:
         for title, fill in sections.items():
@@ -48,7 +46,7 @@ def build_page(analysis: "Analysis") -> Page:
 
 
 class _Builder:
-    def __init__(self, analysis: "Analysis") -> None:
+    def __init__(self, analysis: Findings) -> None:
         self.analysis, self.seed = analysis, analysis.settings["seed"]
         self.emb: Any = analysis.emb
         self.has_structure = has_structure(analysis.emb)

@@ -1,16 +1,12 @@
 """An analysis in words, for the terminal and the report alike."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 import psiz
 from psiz._internal import checks
+from psiz.analysis.findings import Findings
 from psiz.utils.display import Overview
-
-if TYPE_CHECKING:
-    from psiz.report.analysis import Analysis
 
 KINDS = {"rank": "rank", "oddoneout": "odd-one-out", "rate": "rating", "sort": "sorting"}
 MEASURES = {"accuracy": "accuracy", "rmse": "RMSE", "loss": "loss"}
@@ -30,7 +26,7 @@ def size(kind: str, n_trial: int, n_stimuli: int) -> str:
     return f"{counted(n_trial, f'{kind_name(kind)} trial')} of {stimuli}"
 
 
-def overview(analysis: "Analysis") -> Overview:
+def overview(analysis: Findings) -> Overview:
     lines: Overview = [analysis.title, *filter(None, [analysis.credit]), "", fitted(analysis), ""]
     if analysis.scores.empty:
         lines.append("There are too few trials to hold any out.")
@@ -47,7 +43,7 @@ def overview(analysis: "Analysis") -> Overview:
     return [*lines, people(analysis), *analysis.emb.record.notes()]  # type: ignore[union-attr]
 
 
-def score_table(analysis: "Analysis") -> pd.DataFrame:
+def score_table(analysis: Findings) -> pd.DataFrame:
     """A row for each measure of each kind, with the model beside chance."""
     rows = [
         (kind_name(row["kind"]), row["n_trial"], name, row[measure], row[f"chance_{measure}"])
@@ -58,12 +54,12 @@ def score_table(analysis: "Analysis") -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["kind", "trials", "measure", "model", "chance"])
 
 
-def folds(analysis: "Analysis") -> str:
+def folds(analysis: Findings) -> str:
     unit = "participants" if analysis.by_participant else "trials"
     return f"{counted(analysis.n_fold, 'fold')} of {unit}"
 
 
-def trials(analysis: "Analysis") -> str:
+def trials(analysis: Findings) -> str:
     emb = analysis.emb
     assert emb.record is not None
     kinds = [counted(n, f"{kind_name(kind)} trial") for kind, n in emb.record.n_trial.items()]
@@ -71,7 +67,7 @@ def trials(analysis: "Analysis") -> str:
     return " and ".join(kinds) + f" from {counted(n_person, 'participant')}" * (n_person > 0)
 
 
-def fitted(analysis: "Analysis") -> str:
+def fitted(analysis: Findings) -> str:
     emb = analysis.emb
     n_placed = counted(int(np.sum(emb.component >= 0)), "stimulus", "stimuli")
     if not emb.has_structure:
@@ -79,7 +75,7 @@ def fitted(analysis: "Analysis") -> str:
     return f"Placed {n_placed} in {counted(emb.n_dim, 'dimension')}, using {trials(analysis)}."
 
 
-def people(analysis: "Analysis") -> str:
+def people(analysis: Findings) -> str:
     """Who was flagged and who was excluded."""
     table = analysis.participants
     if table.empty:
@@ -96,7 +92,7 @@ def people(analysis: "Analysis") -> str:
     return text + f" Flagged but fitted: {is_kept_anyway.sum():,}." * int(is_kept_anyway.any())
 
 
-def methods(analysis: "Analysis") -> str:
+def methods(analysis: Findings) -> str:
     emb, settings, table = analysis.emb, analysis.settings, analysis.participants
     record = emb.record
     assert record is not None

@@ -4,7 +4,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 import psiz
-from psiz.report import analyze, fitter, study_files
+from psiz.analysis import fitter
+from psiz.report import analyze, study_files
 from psiz.trials import RankObservations, RateObservations, SortObservations
 from tests.preprocess.simulated import KINDS, simulate, true_map
 

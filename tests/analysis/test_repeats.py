@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from psiz.report.repeats import others_answers
-from psiz.report.scores import advise
+from psiz.analysis.cross_validation import advise
+from psiz.analysis.repeats import others_answers
 from psiz.trials import RankObservations, SortObservations
 from tests.preprocess.simulated import simulate, true_map
 

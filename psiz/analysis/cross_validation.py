@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from psiz._internal.parallel import run_jobs
+from psiz.analysis.repeats import others_answers
 from psiz.preprocess.folds import Fit, HeldOutFits, fit_quietly, informative
-from psiz.report.repeats import others_answers
 from psiz.trials import Observations
 from psiz.trials.parts import part_names
 

@@ -50,7 +50,9 @@ def track(
     """
     in_notebook = "ipykernel" in sys.modules
     stream = _CellLine() if in_notebook else sys.stderr
-    if verbose is None:
+    if stream is None:  # a program without a console
+        verbose = False
+    elif verbose is None:
         verbose = not _bar_is_open.get() and (in_notebook or sys.stderr.isatty())
     listener = _listener.get()
     layout = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"

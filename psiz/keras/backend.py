@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
@@ -97,7 +97,7 @@ if keras.backend.backend() == "tensorflow":
             with tf.experimental.function_executor_type(executor):
                 if traced is not None:
                     return traced(*keras.tree.flatten(args))
-                with hold_logs():
+                with hold_logs() if xla else nullcontext():
                     layout = keras.tree.map_structure(lambda _: 0, args)
                     traced = trace(args)
                     return traced(*keras.tree.flatten(args))

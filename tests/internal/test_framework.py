@@ -1,0 +1,67 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from psiz._internal.framework import hold_logs
+
+ENTRIES = (
+    b"WARNING: All log messages before absl::InitializeLog() is called are written to STDERR\n"
+    b"I0000 00:00:1798913922.207809    5651 port.cc:153] oneDNN custom operations are on.\n"
+    b"2026-01-02 10:00:00.123456: E external/xla/cuda_platform.cc:51] failed call to cuInit\n"
+)
+FIT = """
+import psiz
+obs, _ = psiz.datasets.load("simulated-colors")
+emb = psiz.fit(obs.subset(~obs.is_catch), method="map", n_dim=2, verbose={verbose})
+"""
+
+
+def run(script):
+    env = {name: value for name, value in os.environ.items() if not name.startswith("TF_CPP")}
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=env)
+
+
+def test_only_log_entries_are_held_back(capfd):
+    with hold_logs():
+        os.write(2, b"half a line, " + ENTRIES + b"and the rest\n")
+    assert capfd.readouterr().err == "half a line, and the rest\n"
+
+
+def test_a_failure_shows_the_entries(capfd):
+    with pytest.raises(ZeroDivisionError), hold_logs():
+        os.write(2, ENTRIES)
+        raise ZeroDivisionError
+    assert capfd.readouterr().err == ENTRIES.decode()
+
+
+def test_a_first_fit_keeps_other_threads_output_and_the_environment():
+    done = run(
+        """
+import os, sys, threading
+lines, stop, before = [], threading.Event(), os.fstat(2)
+def chatter():
+    while not stop.wait(0.02):
+        lines.append(f"line {len(lines)}\\n")
+        sys.stderr.write(lines[-1])
+thread = threading.Thread(target=chatter)
+thread.start()
+"""
+        + FIT.format(verbose=None)
+        + """
+stop.set(); thread.join()
+assert os.path.samestat(os.fstat(2), before)
+assert not [name for name in os.environ if name.startswith(("TF_CPP", "TF_FORCE", "XLA_PYTHON"))]
+print("".join(sorted(lines)), end="")
+"""
+    )
+    assert done.returncode == 0, done.stderr
+    assert done.stdout and sorted(done.stderr.splitlines()) == done.stdout.splitlines()
+
+
+@pytest.mark.slow
+def test_a_program_without_a_console_can_fit():
+    start = "import os, sys; os.close(2); sys.stderr = sys.__stderr__ = None"
+    done = run(start + FIT.format(verbose=1) + "print(emb.n_dim)")
+    assert done.stdout == "2\n"

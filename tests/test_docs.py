@@ -15,10 +15,10 @@ import psiz
 ROOT = Path(__file__).parent.parent
 
 LIMITS = {
-    "A file of judgments, unpacked": "readers.files:MAX_FILE_BYTES",
-    "Columns in a table": "readers.grid:MAX_COLUMNS",
-    "Cells in a table": "readers.grid:MAX_CELLS",
-    "Trials that a column of counts adds up to": "readers.choices:MAX_COUNTED_TRIALS",
+    "A file of judgments, unpacked": "readers.tabular.files:MAX_FILE_BYTES",
+    "Columns in a table": "readers.tabular.parsing:MAX_COLUMNS",
+    "Cells in a table": "readers.tabular.parsing:MAX_CELLS",
+    "Trials that a column of counts adds up to": "readers.layouts.kinds.rank:MAX_COUNTED_TRIALS",
     "Stimuli": "checks:MAX_STIMULI",
     "References in a rank trial": "trials:RankObservations.max_present",
     "Unranked choices in a rank trial": "trials.rank:MAX_UNRANKED_SELECT",

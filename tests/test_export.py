@@ -7,7 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from psiz.export import guard, unguard, write_csv
-from psiz.readers.table import read_table
+from psiz.readers.tabular import read_table
 
 TRICKY = st.text("'=+-@ \t\r\n\",;a1é雀", min_size=1, max_size=6)
 

@@ -8,6 +8,8 @@ from typing import Any
 
 from shiny import ui
 
+from psiz.readers.options import OPTIONS
+
 Values = dict[str, Any]
 
 
@@ -125,12 +127,26 @@ def assignments(text: str) -> dict[str, list[str]]:
     return found
 
 
+def pairs(text: str) -> dict[str, str | None]:
+    """``a = x; b =``."""
+    return {name: ", ".join(values) or None for name, values in assignments(text).items()}
+
+
+def reading_field(name: str) -> Field:
+    """The field for an option of `psiz.read`."""
+    option = OPTIONS[name]
+    if option.form == "choice":
+        captions = {text: None if v == option.default else v for v, text in option.choices.items()}
+        return Field(name, option.label, ({} if option.default else {FROM_FILE: None}) | captions)
+    parsers = {"text": str, "count": whole, "numbers": numbers, "names": names, "pairs": pairs}
+    kind = (parsers | {"lists": assignments, "file": "file"})[option.form]
+    return Field(
+        name, option.label, kind, f"e.g. {option.example}" if option.example else FROM_FILE
+    )
+
+
 FROM_FILE = "From the file"
-TEXT_OPTIONS = [
-    Field("sheet", "Worksheet", str, FROM_FILE),
-    Field("encoding", "Text encoding", str, "e.g. cp932"),
-    Field("decimal", "Decimal mark", {FROM_FILE: None, "Point": ".", "Comma": ","}),
-]
+TEXT_OPTIONS = [*map(reading_field, ["sheet", "encoding", "decimal"])]
 RUN_OPTIONS = [
     Field("seed", "Random seed", whole, "0", advanced=True),
     Field("n_jobs", "Processes (more are slower to cancel)", whole, "1", advanced=True),

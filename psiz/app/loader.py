@@ -11,7 +11,7 @@ from psiz.app.fields import Field, collect
 from psiz.app.job import Job, Loaded
 from psiz.app.wiring import entry, on, poll, show
 from psiz.app.worker import Task
-from psiz.readers import AmbiguityError
+from psiz.readers import Answer, ReadError
 
 
 class Loader:
@@ -26,7 +26,7 @@ class Loader:
         self.task = reactive.value[Task | None](None)
         self.loaded = reactive.value[Loaded | None](None)
         self.preview = reactive.value[Any](None)
-        self.question: AmbiguityError | None = None
+        self.question: ReadError | None = None
 
         for field in self.fields:
             if field.is_file:
@@ -51,7 +51,7 @@ class Loader:
 
     def _answer(self) -> None:
         if asked := self.question:
-            self.answers.set(self.answers() | {asked.option: asked.values[self.input.answer()]})
+            self.answers.set(asked.answers[self.input.answer()].added_to(self.answers()))
 
     def _call(self) -> Call | None:
         if self.is_example():
@@ -60,7 +60,7 @@ class Loader:
         values = collect(
             self.fields, lambda f: uploads.get(f.name) if f.is_file else self.input[f.name](), True
         )
-        return self.job.read_call(self.answers() | values)
+        return self.job.read_call(Answer("", values).added_to(self.answers()))
 
     def _start(self) -> None:
         self.question = None
@@ -92,7 +92,7 @@ class Loader:
         else:
             failure: tuple[Any, ui.Tag | None] = task.value or (task.error, None)
             error, rows = failure
-            if isinstance(error, AmbiguityError):
+            if isinstance(error, ReadError) and any(a.is_complete for a in error.answers):
                 self.question = error
                 shown = ui.TagList(views.question(error, self.session.ns("answer")), rows)
             else:

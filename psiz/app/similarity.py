@@ -9,10 +9,10 @@ from shiny import ui
 
 from psiz.app import fields, views
 from psiz.app.calls import Call, Variable
-from psiz.app.fields import FROM_FILE, Field, Values, choices, whole
+from psiz.app.fields import Field, Values, choices, whole
 from psiz.app.job import Job, Loaded, Outcome, Step
 from psiz.preprocess.participants import HEADINGS
-from psiz.readers.options import CHOICES
+from psiz.readers.options import OPTIONS
 from psiz.report import wording
 
 N_NEIGHBOR = 8
@@ -20,11 +20,6 @@ ORDER = {
     "rank": "the query, then the references with the chosen ones first",
     "oddoneout": "the odd one last",
 }
-
-
-def _from_file(name: str, label: str) -> Field:
-    captions = {views.answer_caption(name, value): value for value in CHOICES[name]}
-    return Field(name, label, {FROM_FILE: None} | captions)
 
 
 class SimilarityJob(Job):
@@ -39,26 +34,7 @@ class SimilarityJob(Job):
         "Rankings, odd-one-out choices, ratings or sorts, as CSV, Excel or JSON.",
         [Field("files", "Judgments (one file or several)", "files")],
     )
-    file_options: ClassVar = [
-        Field("labels", "Names for numbered stimuli", "file"),
-        Field("errors", "An impossible row", {"Stops the reading": None, "Is left out": "skip"}),
-        _from_file("kind", "Kind of trial"),
-        Field(
-            "columns", "Columns' roles", fields.assignments, "e.g. query = top; references = a, b"
-        ),
-        Field("drop", "Leave out rows where", fields.assignments, "e.g. block = pilot, demo"),
-        _from_file("answers", "Answers are"),
-        _from_file("index_base", "Stimulus numbers start at"),
-        Field("odd_column", "Column of the odd one", whole, FROM_FILE),
-        _from_file("responses", "A fourth column holds"),
-        Field("n_select", "References chosen", whole, FROM_FILE),
-        _from_file("is_ranked", "The order of choices counts"),
-        _from_file("higher_means", "A higher rating is more"),
-        Field("scale", "Ends of the rating scale", fields.numbers, "e.g. 1, 7"),
-        _from_file("triangle", "Rated triangle of a matrix"),
-        _from_file("agents_in", "Participants are in"),
-        *fields.TEXT_OPTIONS,
-    ]
+    file_options: ClassVar = [*map(fields.reading_field, OPTIONS)]
     later_steps: ClassVar = [
         Step(
             "Participants",

@@ -8,26 +8,13 @@ import pandas as pd
 from shiny import ui
 
 from psiz.app.calls import Call, Upload
-from psiz.readers import AmbiguityError
-from psiz.readers.table import read_table
+from psiz.readers import ReadError
+from psiz.readers.tabular import read_table
 from psiz.report.page import as_cell
 
 tags = ui.tags
 MAX_ROWS = 200
 PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 30
-ANSWERS = {
-    "rank": "Rank trials",
-    "oddoneout": "Odd-one-out trials",
-    "rate": "Ratings",
-    "sort": "Sorts",
-    "label": "Labels",
-    "from0": "Positions from 0",
-    "from1": "Positions from 1",
-    "boolean": "True or false",
-    "count": "A count of votes",
-    ".": "Point",
-    ",": "Comma",
-}
 
 
 def table(frame: pd.DataFrame, caption: str, max_rows: int = MAX_ROWS) -> ui.Tag:
@@ -68,26 +55,18 @@ def button(caption: str, input_id: str, value: Any = None) -> ui.Tag:
 def problem(error: Exception) -> ui.Tag:
     is_ours = isinstance(error, ValueError | OSError)
     text = str(error) if is_ours else f"{type(error).__name__}: {error}"
+    text = error.problem if isinstance(error, ReadError) else text
     return ui.div(text, class_="alert alert-danger", role="alert")
 
 
-def answer_caption(option: str, value: Any) -> str:
-    if isinstance(value, bool):
-        return "Yes" if value else "No"
-    if option in ("sheet", "choice_set"):  # the user's own names
-        return str(value)
-    if option == "odd_column":
-        return f"Column {value}"
-    return ANSWERS.get(value, str(value).capitalize())
-
-
-def question(error: AmbiguityError, input_id: str) -> ui.Tag:
+def question(error: ReadError, input_id: str) -> ui.Tag:
     answers = [
-        button(answer_caption(error.option, value), input_id, index)
-        for index, value in enumerate(error.values)
+        button(answer.caption, input_id, index)
+        for index, answer in enumerate(error.answers)
+        if answer.is_complete
     ]
     buttons = ui.div(answers, class_="buttons")
-    return ui.div(ui.p(error.question), buttons, class_="alert alert-info", role="alert")
+    return ui.div(ui.p(error.problem), buttons, class_="alert alert-info", role="alert")
 
 
 def first_rows(call: Call) -> ui.Tag | None:

@@ -18,6 +18,8 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 import psiz
+from psiz.cli.reading import as_flags
+from psiz.readers.errors import ReadError
 
 # One a line, in the order that --help shows them.
 COMMANDS: list[str] = [
@@ -110,7 +112,8 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 
 
 def _one_line(error: Exception) -> str:
-    text = " ".join(line.strip() for line in str(error).splitlines())
+    message = error.worded("Add", as_flags) if isinstance(error, ReadError) else str(error)
+    text = " ".join(line.strip() for line in message.splitlines())
     if isinstance(error, OSError) and error.strerror and error.filename:
         return f"{error.filename}: {error.strerror}."
     if isinstance(error, MemoryError):

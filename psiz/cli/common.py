@@ -97,19 +97,3 @@ def save_table(table: Any, out: Path, name: str) -> None:
     with output_folder(out, overwrite=True) as stage:
         psiz.export.write_csv(table, stage / name)
     typer.echo(f"Wrote {out / name}")
-
-
-@contextmanager
-def questions_as_flags() -> Iterator[None]:
-    """Answer a reader's question in the command line's terms rather than Python's."""
-    from psiz.readers.errors import AmbiguityError
-
-    try:
-        yield
-    except AmbiguityError as error:
-        name = error.option.replace("_", "-")
-        flags = [
-            f"--{'no-' * (not value)}{name}" if isinstance(value, bool) else f"--{name} {value!r}"
-            for value in error.values
-        ]
-        raise ValueError(f"{error.question} Add {' or '.join(flags)}.") from error

@@ -57,7 +57,7 @@ def command(
         raise typer.BadParameter("--column takes ROLE=NAME, such as x=GazeX.")
     columns = dict(entry.split("=", 1) for entry in column or [])
     common.check_output_folder(out, overwrite)
-    with common.questions_as_flags(), common.cluster(scheduler):
+    with common.cluster(scheduler):
         bag = gaze.read(
             fixations, boxes, trials, columns=columns, encoding=encoding, decimal=decimal
         )

@@ -1,9 +1,10 @@
 """The arguments of every command that reads judgments: the files, and `psiz.read`'s options."""
 
-import dataclasses
+import csv
 import functools
 import inspect
-import re
+import io
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -11,11 +12,25 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 import psiz
-from psiz.cli.common import questions_as_flags
+from psiz.readers.options import OPTIONS, Option
 
-
-def _option(metavar: str, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=f"Reading: {text}")
+_Files = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="FILE",
+        help="Files of judgments, which are joined by label; or a name from `psiz datasets`.",
+    ),
+]
+_FORMS: dict[str, tuple[Any, str]] = {
+    "choice": (str, "NAME"),
+    "text": (str, "NAME"),
+    "count": (int, "N"),
+    "file": (Path, "FILE"),
+    "numbers": (str, "N,N"),
+    "names": (list[str], "NAME"),
+    "lists": (list[str], "NAME=VALUE"),
+    "pairs": (list[str], "NAME=VALUE"),
+}
 
 
 class Study(NamedTuple):
@@ -25,68 +40,27 @@ class Study(NamedTuple):
     credit: str
 
 
-@dataclasses.dataclass
-class Source:
-    """What to read, and how. Its fields become a command's arguments through `reads_judgments`."""
+class Source(NamedTuple):
+    """What to read, and the options of `psiz.read`. `reads_judgments` makes it of the flags."""
 
-    files: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="FILE",
-            help="Files of judgments, which are joined by label; or a name from `psiz datasets`.",
-        ),
-    ]
-    kind: Annotated[str | None, _option("NAME", "rank, oddoneout, rate or sort.")] = None
-    labels: Annotated[Path | None, _option("FILE", "what the ids stand for.")] = None
-    column: Annotated[
-        list[str] | None,
-        _option(
-            "ROLE=NAME",
-            "your name for a column, as participant=who or references=nw,ne. "
-            "ROLE= turns a role off. Repeatable.",
-            "--column",
-            "--columns",
-        ),
-    ] = None
-    drop: Annotated[
-        list[str] | None, _option("COLUMN=VALUE", "leave out these rows. Repeatable.")
-    ] = None
-    errors: Annotated[str | None, _option("WHAT", "skip leaves impossible rows out.")] = None
-    index_base: Annotated[int | None, _option("0|1", "the id of the first label.")] = None
-    odd_column: Annotated[int | None, _option("N", "the bare column with the odd one.")] = None
-    responses: Annotated[str | None, _option("WHAT", "a fourth column: boolean or count.")] = None
-    answers: Annotated[str | None, _option("WHAT", "label, from0 or from1.")] = None
-    n_select: Annotated[int | None, _option("N", "how many references were chosen.")] = None
-    is_ranked: Annotated[
-        bool | None, typer.Option(help="Reading: whether the order of choices counts.")
-    ] = None
-    higher_means: Annotated[str | None, _option("WHAT", "similar or dissimilar.")] = None
-    scale: Annotated[str | None, _option("LOW,HIGH[,STEP]", "the rating scale.")] = None
-    triangle: Annotated[str | None, _option("PART", "of a matrix: lower, upper or both.")] = None
-    agents_in: Annotated[str | None, _option("WHERE", "rows, columns or files.")] = None
-    sheet: Annotated[str | None, _option("NAME", "the worksheet.")] = None
-    encoding: Annotated[str | None, _option("NAME", "the text encoding.")] = None
-    decimal: Annotated[str | None, _option("MARK", "the decimal mark.")] = None
+    files: list[str]
+    options: dict[str, Any]
 
     def read(self) -> Study:
         """Read the files or load the data set, and say on stderr what was left out."""
-        options = self._options()
+        options = self.options
         if self._names_a_data_set():
             if options:
                 raise ValueError(f"{self.files[0]} is a data set, so it takes no reading options.")
             return _load(self.files[0])
-        try:
-            with questions_as_flags():
-                read = _read_by_kind(self.files, options)
-        except ValueError as error:
-            raise ValueError(_with_flags(str(error))) from error
+        read = _read_by_kind(self.files, options)
         parts = [obs for obs, _ in read]
         for obs in parts:
-            typer.echo(_with_flags(str(obs.reading)), err=True)
+            typer.echo(str(obs.reading), err=True)
         files = [Path(file) for obs in parts for file in obs.reading.files]
         title = files[0].name + f" and {len(files) - 1:,} more" * (len(files) > 1)
         is_bundled = files[0].resolve() == psiz.datasets.SIMULATED_COLORS.resolve()
-        catalog = read[0][1] if len(read) == 1 or self.labels else None
+        catalog = read[0][1] if len(read) == 1 or "labels" in options else None
         return Study(parts, catalog, title, _credit("simulated-colors") if is_bundled else "")
 
     def _names_a_data_set(self) -> bool:
@@ -95,48 +69,88 @@ class Source:
             return False
         return name.lower() in set(psiz.datasets.available().name.str.lower())
 
-    def _options(self) -> dict[str, Any]:
-        options = {name: value for name, value in vars(self).items() if value is not None}
-        del options["files"]
-        if entries := options.pop("column", None):
-            options["columns"] = _lists("--column", entries, _LISTED_ROLES)
-        if entries := options.pop("drop", None):
-            options["drop"] = _lists("--drop", entries, set())
-        if self.scale is not None:
-            try:
-                options["scale"] = [float(number) for number in self.scale.split(",")]
-            except ValueError:
-                raise typer.BadParameter("--scale takes LOW,HIGH, such as 1,7.") from None
-        return options
-
 
 def reads_judgments(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command whose first parameter is a `Source` the files and the reading options."""
-    files, *flags = inspect.signature(Source).parameters.values()
+    keyword = inspect.Parameter.KEYWORD_ONLY
     _, *own = inspect.signature(command).parameters.values()
-    parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in [files, *own, *flags]]
+    parameters = [
+        inspect.Parameter("files", keyword, annotation=_Files),
+        *(each.replace(kind=keyword) for each in own),
+        *(
+            inspect.Parameter(name, keyword, default=None, annotation=_declared(option))
+            for name, option in OPTIONS.items()
+        ),
+    ]
 
     @functools.wraps(command)
-    def wrapper(**arguments: Any) -> None:
-        command(Source(**{p.name: arguments.pop(p.name) for p in [files, *flags]}), **arguments)
+    def wrapper(files: list[str], **arguments: Any) -> None:
+        typed = {name: entry for name in OPTIONS if (entry := arguments.pop(name)) is not None}
+        options = {name: _parsed(OPTIONS[name], entry) for name, entry in typed.items()}
+        command(Source(files, options), **arguments)
 
     wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
     return wrapper
 
 
-_LISTED_ROLES = {"references", "selected", "choices", "stimuli", "pair", "phase", "pile"}
+def as_flags(name: str, value: Any) -> str:
+    """An option of a reader, as it is typed in a shell."""
+    flag = _flag(name)
+    if isinstance(value, bool):
+        return flag if value else flag.replace("--", "--no-")
+    if isinstance(value, dict):
+        return " ".join(f"{flag} {shlex.quote(f'{k}={_typed(v)}')}" for k, v in value.items())
+    return f"{flag} {shlex.quote(_typed(value))}"
 
 
-def _lists(flag: str, entries: list[str], listed: set[str]) -> dict[str, list[str]]:
-    lists: dict[str, list[str]] = {}
-    for entry in entries:
-        key, equals, value = entry.partition("=")
+def _flag(name: str) -> str:
+    return "--column" if name == "columns" else f"--{name.replace('_', '-')}"
+
+
+def _typed(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        line = io.StringIO()
+        csv.writer(line, lineterminator="").writerow(map(_typed, value))
+        return line.getvalue()
+    return "..." if value is ... else "" if value is None else str(value)
+
+
+def _declared(option: Option) -> Any:
+    """The annotation from which Typer makes an option's flag."""
+    kind, metavar = _FORMS[option.form]
+    if option.listed:
+        kind, metavar = type(next(iter(option.listed))), "|".join(map(str, option.listed))
+    text = f"Reading: {option.help}" + f" Example: {option.example}" * bool(option.example)
+    text += " (repeatable)" * (kind == list[str])
+    if kind is bool:
+        return Annotated[bool | None, typer.Option(help=text)]
+    names = dict.fromkeys([_flag(option.name), f"--{option.name.replace('_', '-')}"])
+    return Annotated[kind | None, typer.Option(*names, metavar=metavar, help=text)]
+
+
+def _parsed(option: Option, entry: Any) -> Any:
+    flag = _flag(option.name)
+    if option.form == "numbers":
+        try:
+            return [float(number) for number in entry.split(",")]
+        except ValueError:
+            raise typer.BadParameter(f"{flag} takes numbers, such as {option.example}.") from None
+    if option.form == "names":
+        return [name for text in entry for name in text.split(",")]
+    if option.form not in ("lists", "pairs"):
+        return entry
+    found: dict[str, Any] = {}
+    for text in entry:
+        key, equals, value = text.partition("=")
         if not equals:
-            raise typer.BadParameter(f"{flag} takes two names with = between; got {entry!r}.")
-        values = value.split(",") if key in listed else [value]
-        lists.setdefault(key, []).extend(values if value or flag == "--drop" else [])
-    return lists
+            raise typer.BadParameter(f"{flag} takes two names with = between; got {text!r}.")
+        if option.form == "pairs":
+            found[key] = value or None
+        else:  # a cell is one value, commas and all; columns come in lists
+            values = next(csv.reader([value])) if option.name == "columns" else [value]
+            found.setdefault(key, []).extend(values)
+    return found
 
 
 def _read_by_kind(files: list[str], options: dict[str, Any]) -> list[tuple[Any, Any]]:
@@ -158,21 +172,3 @@ def _credit(name: str) -> str:
     table = psiz.datasets.available()
     row = table[table.name.str.lower() == name.lower()].iloc[0]
     return f"{row.description}. {row.credit}. Licence: {row.licence}."
-
-
-def _with_flags(message: str) -> str:
-    """Restate the reader's advice, such as ``errors='skip'``, as the command line spells it."""
-
-    def columns(match: re.Match[str]) -> str:
-        roles = re.findall(r"'(\w+)': (\[.*?\]|[^,}]+)", match[1])
-        return " ".join(
-            f"--column {role}=" + re.sub(r"[][ ']|^None$", "", names) for role, names in roles
-        )
-
-    message = re.sub(r"\bcolumns=(\{.*?\})", columns, message)
-    names = "|".join(field.name for field in dataclasses.fields(Source))
-    return re.sub(
-        rf"(?<=\s)(columns|{names})=(?:'(\w+)'|(?=[\s.,]))",
-        lambda m: f"--{m[1].replace('_', '-').replace('columns', 'column')} {m[2] or ''}".strip(),
-        message,
-    )

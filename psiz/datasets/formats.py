@@ -11,7 +11,7 @@ import numpy as np
 
 from psiz.catalog import Catalog
 from psiz.readers import ReadError, read
-from psiz.readers.table import read_table
+from psiz.readers.tabular import read_table
 
 _IMAGES_PER_SPECIES, _SPECIES_PER_FAMILY = 13, 4
 # In the order of birds-16; birds-12 is the last three families. The sources name only one cardinal.

@@ -12,7 +12,8 @@ from psiz._internal import checks
 from psiz._internal.storage import PathLike
 from psiz.evaluation.items import RESPONSE_TYPES, TRUE_OR_FALSE, parse_term, to_text
 from psiz.evaluation.observations import from_observations
-from psiz.readers.table import ReadError, Table, read_table
+from psiz.readers.errors import ReadError
+from psiz.readers.tabular import Table, read_table
 from psiz.trials import Observations
 
 COLUMNS = ("id", "sequence", "domain", "task", "choices", "response_type", "response")
@@ -163,7 +164,7 @@ def _typed(table: Table, name: str, is_missing: np.ndarray) -> np.ndarray:
     codes, texts = table.codes(name)
     present = texts[np.unique(codes[~is_missing])]
     values = texts[codes]
-    has_decimal_commas = table.grid is not None and table.grid.separator == ";"
+    has_decimal_commas = table.raw is not None and table.raw.separator == ";"
     if all(text.lower() in _BOOLEANS for text in present) and len(present):
         values = np.array([_BOOLEANS.get(text.lower(), False) for text in texts])[codes]
     elif all(_is_numeric(text, has_decimal_commas) for text in present):

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from psiz._internal import checks
-from psiz.readers.table import Table
+from psiz.readers.tabular import Table
 
 WEIGHTINGS = ("count", "dwell", "tfidf")
 

@@ -14,7 +14,7 @@ from psiz.gaze.bag import WEIGHTINGS, Bag
 from psiz.gaze.learners import LEARNERS, Fold, Predictor, guess_without_gaze
 from psiz.gaze.permutations import shuffled_labels
 from psiz.gaze.result import Permutation, Result
-from psiz.readers.table import read_table
+from psiz.readers.tabular import read_table
 
 MAX_SVM_TRIALS = 10_000
 QUICK_TRIALS = 60  # up to here an SVM's permutation test can afford to leave each participant out

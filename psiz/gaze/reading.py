@@ -9,7 +9,8 @@ from scipy import sparse
 from psiz._internal import checks
 from psiz.gaze.bag import Bag, box_of
 from psiz.readers.cells import SUMMARIES, key
-from psiz.readers.table import ReadError, Table, read_table
+from psiz.readers.errors import ReadError
+from psiz.readers.tabular import Table, read_table
 
 _PEOPLE = ("participant", "reader", "subject", "person")
 NAMES = {

@@ -10,7 +10,8 @@ import pandas as pd
 
 from psiz import trials
 from psiz._internal import storage
-from psiz.readers.table import ReadError, Table, read_table
+from psiz.readers.errors import ReadError
+from psiz.readers.tabular import Table, read_table
 
 _COLUMNS = ("trial", "query", "reference_1", "stimulus_1", "stimulus_2", "stimulus", "odd", "pile")
 

@@ -10,7 +10,9 @@ import pandas as pd
 
 from psiz._internal import checks
 from psiz.readers import cells
-from psiz.readers.table import AmbiguityError, ReadError, Table, from_grid, read_table
+from psiz.readers.errors import AmbiguityError, ReadError
+from psiz.readers.tabular import Table, read_table
+from psiz.readers.tabular.loading import from_raw
 
 ID_NAMES = ("id", "object id", "object", "item id", "item", "label", "stimulus", "name", "index")
 PARTICIPANT_NAMES = tuple(
@@ -29,7 +31,7 @@ _QUANTITY = re.compile(
 def open_objects(source: Any, header: bool | None, **options: Any) -> Table:
     """Read a table whose first row names the columns unless it looks like the rows below."""
     table = read_table(source, header=header, **options)
-    if header is None and table.grid is not None and len(table):
+    if header is None and table.raw is not None and len(table):
         first = [table.text(column)[0] for column in table.columns]
         if not table.has_header and len(first) > 2 and _counts_up([x for x in first if x]):
             if first[0] != "":
@@ -45,8 +47,8 @@ def open_objects(source: Any, header: bool | None, **options: Any) -> Table:
 
 def without_header(table: Table) -> Table:
     """The same file, with its first row as data."""
-    assert table.grid is not None
-    bare = from_grid(table.grid, False, lambda _: False)
+    assert table.raw is not None
+    bare = from_raw(table.raw, False, lambda _: False)
     bare.decimal = table.decimal
     return bare
 

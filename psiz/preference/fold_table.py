@@ -8,7 +8,8 @@ import pandas as pd
 from psiz.preference import columns
 from psiz.preference.data import Preferences
 from psiz.readers import cells
-from psiz.readers.table import ReadError, read_table
+from psiz.readers.errors import ReadError
+from psiz.readers.tabular import read_table
 
 
 def read_folds(source: Any, data: Preferences, **options: Any) -> np.ndarray:
@@ -17,7 +18,7 @@ def read_folds(source: Any, data: Preferences, **options: Any) -> np.ndarray:
     A row for each object is matched to the objects by id; a row for each pair goes by order.
     """
     table = read_table(source, header=None, **options)
-    if table.has_header and table.grid and cells.is_number(table.columns[-1]):
+    if table.has_header and table.raw and cells.is_number(table.columns[-1]):
         table = columns.without_header(table)
     if len(table.columns) > 2:
         raise ReadError(f"{table.name} must have a fold, or an id and a fold, in each row.")

@@ -12,7 +12,8 @@ from psiz.preference.features import (
     feature_table,
     is_nominal,
 )
-from psiz.readers.table import ReadError, Table
+from psiz.readers.errors import ReadError
+from psiz.readers.tabular import Table
 
 
 def read_new_objects(

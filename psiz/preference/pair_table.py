@@ -10,7 +10,8 @@ from psiz._internal import checks
 from psiz.preference import columns
 from psiz.preference.data import Preferences
 from psiz.readers import cells
-from psiz.readers.table import ReadError, Table, read_table
+from psiz.readers.errors import ReadError
+from psiz.readers.tabular import Table, read_table
 
 WINNER_NAMES = ("preferred", "winner", "better", "chosen", "choice", "preferred id", "winner id")
 LOSER_NAMES = ("other", "loser", "worse", "non preferred", "not preferred", "rejected", "loser id")
@@ -25,7 +26,7 @@ def read_pairs(
     options: dict[str, Any],
 ) -> Preferences:
     table, ids = read_table(source, header=None, **options), features.index
-    if table.has_header and table.grid and any(name in ids for name in table.columns[-2:]):
+    if table.has_header and table.raw and any(name in ids for name in table.columns[-2:]):
         bare = columns.without_header(table)
         # Names such as "a" and "b" may be ids, unless what stands above a rank id is a word.
         is_word = len(bare.columns) > 2 and not cells.is_number(bare.text("1")[0])

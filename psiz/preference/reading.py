@@ -18,7 +18,8 @@ from psiz.preference.features import (
 from psiz.preference.object_table import read_features, useless_features
 from psiz.preference.pair_table import read_pairs
 from psiz.readers import cells
-from psiz.readers.table import AmbiguityError, ReadError, Table, read_table
+from psiz.readers.errors import AmbiguityError, ReadError
+from psiz.readers.tabular import Table, read_table
 
 CHOICE_NAMES = ("choice", "chosen", "is chosen", "selected", "picked")
 SET_NAMES = ("choice set", "set", "set id", "obsnum", "obs id", "chid", "task", "trial", "question")

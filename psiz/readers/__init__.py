@@ -1,7 +1,8 @@
-"""Read judgments from the files that people have."""
+"""Read judgments from the files that people have.
 
-from psiz.readers.errors import AmbiguityError, MixedKindsError, ReadError
-from psiz.readers.front import read
-from psiz.readers.reading import Reading, ReadWarning
+Names load on first use, so that the commands can list the `options` without NumPy.
+"""
 
-__all__ = ["AmbiguityError", "MixedKindsError", "ReadError", "ReadWarning", "Reading", "read"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -13,8 +13,8 @@ import pandas as pd
 from psiz._internal import checks, storage
 from psiz.catalog import Catalog, load_catalog
 from psiz.readers.cells import as_text, key
-from psiz.readers.files import open_file
-from psiz.readers.table import Table, read_table
+from psiz.readers.tabular import Table, read_table
+from psiz.readers.tabular.files import open_file
 
 _LABEL = ("label", "filepath", "filename", "name", "stimulus")
 _ID = ("local_id", "id", "stimulus_id", "index")

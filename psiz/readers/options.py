@@ -1,30 +1,32 @@
-"""What the user says about a file that the file does not."""
+"""What the user says about a file that the file does not.
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
-from typing import Any
+This is the one statement of the reading options: the signature and help of `psiz.read`, the
+commands' flags and the app's fields are made from `OPTIONS`. It loads no NumPy until it checks.
+"""
 
-from psiz._internal import checks
-from psiz.readers.cells import as_text
+# ruff: noqa: RUF009 (`_option` returns a field)
 
-KINDS = ("rank", "oddoneout", "rate", "sort")
-LIST_ROLES = ("references", "selected", "stimuli", "phase")
-ROLES = (
-    *("query", "references", "selected", "stimuli", "odd", "rating", "stimulus", "pile"),
-    *("agent", "group", "session", "trial", "weight", "rt", "rt_ms", "rt_s"),
-    *("phase", "is_catch", "is_practice", "n_select", "is_ranked"),
-)
-CHOICES: dict[str, tuple[Any, ...]] = {
-    "kind": KINDS,
-    "index_base": (0, 1),
-    "responses": ("boolean", "count"),
-    "answers": ("label", "from0", "from1"),
-    "higher_means": ("similar", "dissimilar"),
-    "triangle": ("lower", "upper", "both"),
-    "agents_in": ("rows", "columns", "files"),
-    "is_ranked": (True, False),
-    "decimal": (".", ","),
+import inspect
+import textwrap
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, NamedTuple, TypeVar
+
+# How a face takes an option: one of its choices, a text, a whole number, a path, some numbers,
+# some names, a dict of lists of names, or a dict of single values in which a blank is None.
+Form = Literal["choice", "text", "count", "file", "numbers", "names", "lists", "pairs"]
+_TYPES = {
+    "choice": "str",
+    "text": "str",
+    "count": "int",
+    "file": "path, list, dict or Catalog",
+    "numbers": "tuple of float",
+    "names": "str or list of str",
+    "lists": "dict",
+    "pairs": "dict",
 }
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _ROLE_SYNONYMS = {
     "participant": "agent",
@@ -36,78 +38,182 @@ _ROLE_SYNONYMS = {
 }
 
 
+class Option(NamedTuple):
+    """One option, as every face presents it."""
+
+    name: str
+    default: Any
+    form: Form
+    label: str  # beside a field
+    help: str
+    example: str = ""  # what a user might type; a dict's entry is "name=value"
+    listed: Mapping[Any, str] = {}
+
+    @property
+    def choices(self) -> Mapping[Any, str]:
+        """The values allowed, each with its caption."""
+        return _kinds() if self.name == "kind" else self.listed
+
+
+def _option(
+    label: str, text: str, form: Form | Mapping[Any, str], example: str = "", default: Any = None
+) -> Any:
+    """A field of `Options`. In place of a form, a choice gives its values and their captions."""
+    shape = {"form": form} if isinstance(form, str) else {"form": "choice", "listed": form}
+    return field(
+        default=default, metadata={"label": label, "help": text, "example": example, **shape}
+    )
+
+
 @dataclass
 class Options:
     """The keyword arguments of `psiz.read`, checked. None means that the file decides."""
 
-    kind: str | None = None
-    labels: Any = None
-    columns: Mapping[str, Any] | None = None
-    drop: Mapping[str, Any] | None = None
-    errors: str = "raise"
-    index_base: int | None = None
-    odd_column: int | None = None
-    responses: str | None = None
-    answers: str | None = None
-    n_select: int | None = None
-    is_ranked: bool | None = None
-    higher_means: str | None = None
-    scale: Any = None
-    triangle: str | None = None
-    agents_in: str | None = None
-    sheet: str | None = None
-    encoding: str | None = None
-    decimal: str | None = None
+    kind: str | None = _option(
+        "Kind of trial", "The kind of trial, such as rank, oddoneout, rate or sort.", "choice"
+    )
+    labels: Any = _option(
+        "Names for numbered stimuli",
+        "What ids stand for: one label on each line, or a table with a label column.",
+        "file",
+    )
+    columns: Mapping[str, Any] | None = _option(
+        "Columns' roles",
+        "The column or columns in each role: query, references, selected; stimuli, odd; stimuli, "
+        "rating; stimulus, pile, trial; and participant, group, session, weight, rt_ms, rt_s, "
+        "phase, is_catch, n_select, is_ranked. A role with no column is turned off.",
+        "lists",
+        "references=a,b",
+    )
+    drop: Mapping[str, Any] | None = _option(
+        "Leave out rows where",
+        "The values, by column, whose rows are to be left out.",
+        "lists",
+        "block=pilot",
+    )
+    errors: str = _option(
+        "An impossible row",
+        "What to do about an impossible row.",
+        {"raise": "Stops the reading", "skip": "Is left out"},
+        default="raise",
+    )
+    index_base: int | None = _option(
+        "Stimulus numbers start at", "The id of the first label.", {0: "0", 1: "1"}
+    )
+    odd_column: int | None = _option(
+        "Column of the odd one", "Which unnamed column holds the odd one, from 1.", "count"
+    )
+    responses: str | None = _option(
+        "The answer to a triplet is",
+        "Whether the answer to a triplet says that the first reference is closer, or counts votes.",
+        {"boolean": "True or false", "count": "A count of votes"},
+    )
+    answers: str | None = _option(
+        "Answers are",
+        "Whether an answer is the stimulus itself, or its position counted from 0 or 1.",
+        {"label": "Labels", "from0": "Positions from 0", "from1": "Positions from 1"},
+    )
+    n_select: int | None = _option(
+        "References chosen", "How many references were chosen, where the file lists more.", "count"
+    )
+    is_ranked: bool | None = _option(
+        "The order of choices counts",
+        "Whether the order of several choices counts; by default it does.",
+        {True: "Yes", False: "No"},
+    )
+    higher_means: str | None = _option(
+        "A higher rating is more",
+        "What a higher rating means.",
+        {"similar": "Similar", "dissimilar": "Dissimilar"},
+    )
+    scale: tuple[float, ...] | None = _option(
+        "Ends of the rating scale",
+        "The low and high ends of the rating scale, and optionally its step.",
+        "numbers",
+        "1,7",
+    )
+    triangle: str | None = _option(
+        "Rated triangle of a matrix",
+        "The part of a rating matrix to read.",
+        {"lower": "Lower", "upper": "Upper", "both": "Both"},
+    )
+    agents_in: str | None = _option(
+        "Participants are in",
+        "Whether each participant is a row or a column of a wide table, or a whole file.",
+        {"rows": "Rows", "columns": "Columns", "files": "Files"},
+    )
+    sheet: str | None = _option("Worksheet", "The worksheet to read.", "text")
+    encoding: str | None = _option("Text encoding", "The text encoding.", "text", "cp932")
+    decimal: str | None = _option("Decimal mark", "The decimal mark.", {".": "Point", ",": "Comma"})
 
     def __post_init__(self) -> None:
-        checks.option("errors", self.errors, ["raise", "skip"])
-        for name, allowed in CHOICES.items():
-            if (value := getattr(self, name)) is not None:
-                checks.option(name, value, allowed)
-        for name in ["odd_column", "n_select"]:
-            if (value := getattr(self, name)) is not None:
+        from psiz._internal import checks
+
+        for name, value in self.given().items():
+            if OPTIONS[name].form == "choice":
+                checks.option(name, value, OPTIONS[name].choices)
+            elif OPTIONS[name].form == "count":
                 checks.count(name, value)
         if self.scale is not None:
             ends = checks.numbers("scale", self.scale)
             if ends.shape not in [(2,), (3,)] or ends[0] >= ends[1]:
                 raise ValueError(f"scale must be (low, high) or (low, high, step); got {ends}.")
-        self.roles = _roles(self.columns, is_wide=self.agents_in in ("rows", "columns"))
+        listed = _lists("columns", self.columns)
+        self.roles = {_ROLE_SYNONYMS.get(role, role): names for role, names in listed.items()}
         self.dropped_values = _lists("drop", self.drop)
 
-    @property
-    def implied_kind(self) -> str | None:
-        """`kind`, or the only kind to which another option applies."""
-        hints = {
-            "oddoneout": self.odd_column,
-            "rank": self.responses or self.n_select,
-            "sort": self.agents_in in ("rows", "columns"),
-            "rate": self.higher_means or self.triangle,
-        }
-        return self.kind or next((kind for kind, hint in hints.items() if hint), None)
-
     def given(self) -> dict[str, Any]:
-        values = {field.name: (getattr(self, field.name), field.default) for field in fields(self)}
+        values = {option: getattr(self, option) for option in OPTIONS}
         return {
             name: value
-            for name, (value, default) in values.items()
-            if value is not None and (default is None or value != default)
+            for name, value in values.items()
+            if value is not None
+            and (OPTIONS[name].default is None or value != OPTIONS[name].default)
         }
 
 
-def _roles(columns: Mapping[str, Any] | None, *, is_wide: bool) -> dict[str, list[str]]:
-    roles = {}
-    for name, given in _lists("columns", columns).items():
-        role = _ROLE_SYNONYMS.get(name, name)
-        checks.option("Each role in columns", role, ROLES)
-        if len(given) > 1 and role not in LIST_ROLES and not (is_wide and role == "pile"):
-            raise ValueError(f"columns[{name!r}] must be one column; got {checks.listing(given)}.")
-        if len(set(given)) < len(given):
-            raise ValueError(f"columns[{name!r}] names a column twice: {checks.listing(given)}.")
-        roles[role] = given
-    return roles
+OPTIONS = {each.name: Option(each.name, each.default, **each.metadata) for each in fields(Options)}
+
+
+def shows_options(function: _Function) -> _Function:
+    """Put the options in place of a function's ``**`` parameter, and of "{options}" in its help."""
+    signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
+    first, *own, _ = signature.parameters.values()
+    options = [
+        inspect.Parameter(each.name, keyword, default=each.default, annotation=each.type)
+        for each in fields(Options)
+    ]
+    function.__signature__ = signature.replace(parameters=[first, *options, *own])  # type: ignore[attr-defined]
+    entries = []
+    for option in OPTIONS.values():
+        values = " or ".join(map(repr, option.listed)) or _TYPES[option.form]
+        text = textwrap.indent(textwrap.fill(option.help, 92), "    ")
+        entries.append(f"{option.name} : {values}\n{text}")
+    function.__doc__ = (inspect.getdoc(function) or "").replace("{options}", "\n".join(entries))
+    return function
+
+
+def caption_of(option: str, value: Any) -> str:
+    """A value in words, as on a button."""
+    if option in OPTIONS and OPTIONS[option].form == "choice":
+        return OPTIONS[option].choices.get(value, str(value))
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return f"Column {value}" if option == "odd_column" else str(value)
+
+
+def _kinds() -> dict[str, str]:
+    return {
+        "rank": "Rank trials",
+        "oddoneout": "Odd-one-out trials",
+        "rate": "Ratings",
+        "sort": "Sorts",
+    }
 
 
 def _lists(name: str, mapping: Mapping[str, Any] | None) -> dict[str, list[str]]:
+    from psiz.readers.cells import as_text
+
     if mapping is not None and not isinstance(mapping, Mapping):
         raise ValueError(f"{name} must be a dict; got {mapping!r}.")
 

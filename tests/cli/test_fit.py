@@ -1,4 +1,3 @@
-import inspect
 import signal
 import subprocess
 import sys
@@ -8,7 +7,7 @@ import pytest
 
 import psiz
 from psiz.cli import main
-from psiz.cli.reading import Source, _with_flags
+from psiz.cli.reading import Source
 
 QUICK = "--method map --n-dim 2"
 
@@ -52,11 +51,6 @@ def test_check_never_writes_over_its_input(run, tmp_path):
     assert (tmp_path / "a.csv").read_text() == sheet
 
 
-def test_every_reading_option_has_a_flag():
-    options = set(inspect.signature(psiz.read).parameters) - {"source", "verbose", "columns"}
-    assert options == set(inspect.signature(Source).parameters) - {"files", "column"}
-
-
 def test_reading_options_and_files_of_two_kinds(run, tmp_path):
     (tmp_path / "a.csv").write_text(
         "who,top,nw,ne,best,part\nx,a,b,c,b,1\ny,a,b,c,c,2\nz,a,b,c,b,1"
@@ -66,7 +60,7 @@ def test_reading_options_and_files_of_two_kinds(run, tmp_path):
     assert code == 0 and "0 of 2 participants" in output and "part is 2 (line 3)" in output
     (tmp_path / "b.csv").write_text("participant,query,left,right,choice\nx,a,b,c,b\n")
     (tmp_path / "c.csv").write_text("participant,item1,item2,similarity\nx,a,b,1\ny,a,d,5\n")
-    assert [obs.kind for obs in Source(["b.csv", "c.csv"]).read().parts] == ["rank", "rate"]
+    assert [obs.kind for obs in Source(["b.csv", "c.csv"], {}).read().parts] == ["rank", "rate"]
 
 
 @pytest.mark.parametrize(
@@ -135,10 +129,3 @@ def test_a_cluster_gives_the_serial_numbers(run):
     pd.testing.assert_frame_equal(
         pd.read_csv("there/scores.csv"), pd.read_csv("here/scores.csv"), atol=1e-3
     )
-
-
-def test_the_readers_advice_becomes_flags_that_mean_the_same():
-    advice = _with_flags("Pass columns={'weight': None} or columns={'pile': ['a', 'b']}.")
-    assert advice == "Pass --column weight= or --column pile=a,b."
-    options = Source(["a.csv"], column=["weight=", "pile=a,b"])._options()
-    assert options == {"columns": {"weight": [], "pile": ["a", "b"]}}

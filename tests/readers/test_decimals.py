@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from psiz.readers.table import AmbiguityError, read_table
+from psiz.readers.errors import AmbiguityError
+from psiz.readers.tabular import read_table
 from tests.readers.plain import read_text
 
 

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psiz.readers import cells, files
-from psiz.readers.table import AmbiguityError, ReadError, read_table
+from psiz.readers import cells
+from psiz.readers.errors import AmbiguityError, ReadError
+from psiz.readers.tabular import files, read_table
 
 CLEAN = "item,price,note\ncafé,1.5,007\ngreen tea,-2,NA\nmilk,30.25,\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")

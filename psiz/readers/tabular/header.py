@@ -1,11 +1,11 @@
-"""Find the table in a grid: below any title, without blank rows, under its header."""
+"""Find the table among the rows: below any title, without blank rows, under its header."""
 
 from collections import Counter
 
 import numpy as np
 
 from psiz.readers.cells import is_among, is_number
-from psiz.readers.grid import N_SAMPLE_ROW, Grid, IsKnown, count_known
+from psiz.readers.tabular.parsing import N_SAMPLE_ROW, IsKnown, RawTable, count_known
 
 _BLANKS = [space * n for space in " \t\u00a0" for n in range(9)] + ["\x1a", "\ufeff"]
 
@@ -49,22 +49,22 @@ def is_data(row: list[str]) -> bool:
     return all(is_number(cell) for cell in row if cell)
 
 
-def sample_rows(grid: Grid, rows: np.ndarray) -> list[list[str]]:
-    n_row = N_SAMPLE_ROW if len(grid.columns) < 200 else 30
-    return [grid.row(row) for row in rows[:n_row]]
+def sample_rows(raw: RawTable, rows: np.ndarray) -> list[list[str]]:
+    n_row = N_SAMPLE_ROW if len(raw.columns) < 200 else 30
+    return [raw.row(row) for row in rows[:n_row]]
 
 
-def repeated_headers(grid: Grid, header: int, rows: np.ndarray) -> list[int]:
+def repeated_headers(raw: RawTable, header: int, rows: np.ndarray) -> list[int]:
     """The rows at which another file with much the same columns was appended."""
-    names = set(grid.row(header)) - {""}
+    names = set(raw.row(header)) - {""}
     if len(names) < 2 or all(map(is_number, names)):
         return []
     spellings = [name + tail for name in names for tail in ["", " "]]
-    for column in grid.columns[1:3]:
+    for column in raw.columns[1:3]:
         rows = rows[_is_among(column, rows, spellings)]
     repeats = []
     for row in rows:
-        cells = [cell for cell in grid.row(row) if cell]
+        cells = [cell for cell in raw.row(row) if cell]
         if len(set(cells)) == len(cells) and len(names & set(cells)) > 0.7 * len(names):
             repeats.append(int(row))
     return repeats

@@ -10,8 +10,8 @@ from psiz._internal import checks
 from psiz.readers import cells
 from psiz.readers.errors import AmbiguityError, ReadError
 from psiz.readers.labels import LabelList, renumber
-from psiz.readers.reading import NOT_A_TRIAL
-from psiz.readers.sheet import Sheet
+from psiz.readers.layouts.sheet import Sheet
+from psiz.readers.log import NOT_A_TRIAL
 
 _PADDING = cells.MISSING | {"-1"}
 _ASSET_ID = re.compile(r"PZ\w{3}(\w{7})")  # psiz-datasets: a prefix, then the list's local_id
@@ -133,7 +133,7 @@ class Shown:
         return (
             np.where(is_listed, ids - base, -1).astype(np.int32),
             f"has no label in {labels.name}, whose {n_label:,} labels are the ids {base} to "
-            f"{base + n_label - 1} (index_base={base})",
+            f"{base + n_label - 1}",
         )
 
     def _infer_base(self, ids: np.ndarray, labels: LabelList) -> int:

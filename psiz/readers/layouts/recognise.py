@@ -4,27 +4,29 @@ import numpy as np
 import pandas as pd
 
 from psiz._internal.checks import listing
-from psiz.readers import layouts, wide
-from psiz.readers.bare import bare_sheet
 from psiz.readers.cells import is_number, key
-from psiz.readers.documents import document_sheet
 from psiz.readers.errors import AmbiguityError, ReadError
-from psiz.readers.files import open_file
 from psiz.readers.labels import LabelList
+from psiz.readers.layouts import matching, matrix
+from psiz.readers.layouts.json_exports import document_sheet
+from psiz.readers.layouts.kinds import implied_kind, readers
+from psiz.readers.layouts.sheet import Sheet
+from psiz.readers.layouts.unnamed import shape_of
+from psiz.readers.layouts.wide_sorts import wide_sort_sheet
 from psiz.readers.options import Options
-from psiz.readers.sheet import Sheet
-from psiz.readers.table import Source, Table, from_grid, from_json, read_table
-from psiz.readers.wide_sorts import wide_sort_sheet
+from psiz.readers.tabular import Table, read_table
+from psiz.readers.tabular.files import open_file
+from psiz.readers.tabular.loading import Source, from_json, from_raw
 
 
 def open_sheet(source: Source, options: Options, labels: LabelList | None) -> Sheet:
     named = {key(name) for names in options.roles.values() for name in names}
 
     def is_known(name: str) -> bool:
-        return (key(name) in named and not is_number(name)) or layouts.is_known(name)
+        return (key(name) in named and not is_number(name)) or matching.is_known(name)
 
     def reread(header: bool) -> Table:
-        other = table if table.grid is None else from_grid(table.grid, header, is_known)
+        other = table if table.raw is None else from_raw(table.raw, header, is_known)
         other.decimal = options.decimal
         return other
 
@@ -38,37 +40,54 @@ def open_sheet(source: Source, options: Options, labels: LabelList | None) -> Sh
         settings = {name: getattr(options, name) for name in ["sheet", "encoding", "decimal"]}
         table = read_table(file, header=None, expect=is_known, strict=False, **settings)
 
-    kind = options.implied_kind
+    kind = implied_kind(options)
     if not len(table):
-        if found := layouts.recognise(table, options):  # one of several files may be empty
+        if found := matching.find_layout(table, options):  # one of several files may be empty
             return Sheet(table, *found, options)
         raise ReadError(f"{table.name} has no trials, only the columns {listing(table.columns)}.")
-    if wide.is_numbered_matrix(table) or (kind == "sort" and not table.has_header and not named):
+    if matrix.is_numbered_matrix(table) or (kind == "sort" and not table.has_header and not named):
         table = reread(True)
-    if kind in (None, "rate") and not named and wide.is_labelled_matrix(table):
-        return wide.matrix_sheet(table, options, labels)
+    if kind in (None, "rate") and not named and matrix.is_labelled_matrix(table):
+        return matrix.matrix_sheet(table, options, labels)
     if named and all(map(str.isdecimal, named)) and not all(map(table.find, named)):
         table = reread(False)
     if options.agents_in in ("rows", "columns"):
         return wide_sort_sheet(table, options)
-    if found := layouts.recognise(table, options):
+    if found := matching.find_layout(table, options):
         return Sheet(table, *found, options)
     if named:
-        raise ReadError(layouts.describe_unknown(table, options))
+        raise matching.unknown_columns(table, options)
     if kind == "sort" and len(table.columns) > 1:
         return wide_sort_sheet(table, options)
     if kind == "rate" and len(table) == len(table.columns):
-        return wide.matrix_sheet(table, options, labels)
+        return matrix.matrix_sheet(table, options, labels)
     if table.has_header and _header_is_a_trial(table):
         table = reread(False)
     if kind == "rate" and not table.has_header and len(table.columns) != 3:
-        return wide.matrix_sheet(table, options, labels)
+        return matrix.matrix_sheet(table, options, labels)
     if not table.has_header or options.odd_column or options.responses:
-        return bare_sheet(table, options)
-    message = layouts.describe_unknown(table, options)
+        return _unnamed_sheet(table, options)
+    error = matching.unknown_columns(table, options)
     if kind is None and _may_be_sorts(table):
-        raise AmbiguityError(f"{message} Are its cells the piles of a sort?", "kind", ["sort"])
-    raise ReadError(message)
+        question = f"{error.problem} Are its cells the piles of a sort?"
+        raise AmbiguityError(question, "kind", ["sort"], error.answers)
+    raise error
+
+
+def _unnamed_sheet(table: Table, options: Options) -> Sheet:
+    if len(table.columns) < 3:
+        raise ReadError(f"{shape_of(table)}; a judgment needs at least 3.")
+    if (kind := implied_kind(options)) is None:
+        may_be_rated = len(table.columns) in (3, len(table))
+        raise AmbiguityError(
+            f"{shape_of(table)}. Are they rank trials (query, closer, farther), odd-one-out trials"
+            f"{' or ratings' if may_be_rated else ''}?",
+            "kind",
+            ["rank", "oddoneout", *["rate"] * may_be_rated],
+        )
+    if (lay_out := readers()[kind].unnamed) is None:
+        raise matching.unknown_columns(table, options)
+    return Sheet(table, *lay_out(table, options), options)
 
 
 def _header_is_a_trial(table: Table) -> bool:

@@ -21,14 +21,12 @@ import pandas as pd
 from psiz._internal import checks
 from psiz._internal.storage import PathLike
 from psiz.readers import cells
-from psiz.readers import header as headers
 from psiz.readers.cells import as_text, key
-from psiz.readers.columns import Table
-from psiz.readers.errors import AmbiguityError, ReadError
-from psiz.readers.files import File, open_file
-from psiz.readers.grid import Grid, IsKnown, split_text, split_workbook
-
-__all__ = ["AmbiguityError", "ReadError", "Table", "read_table"]
+from psiz.readers.errors import ReadError
+from psiz.readers.tabular import header as headers
+from psiz.readers.tabular.files import File, open_file
+from psiz.readers.tabular.parsing import IsKnown, RawTable, split_text, split_workbook
+from psiz.readers.tabular.table import Table
 
 Source: TypeAlias = PathLike | pd.DataFrame | np.ndarray
 
@@ -76,9 +74,9 @@ def read_table(
         elif file.format == "json":
             table = from_json(file.name, file.json(encoding))
         elif file.format == "xlsx":
-            table = from_grid(split_workbook(file, is_known, sheet), header, is_known)
+            table = from_raw(split_workbook(file, is_known, sheet), header, is_known)
         else:
-            table = from_grid(split_text(file, is_known, encoding), header, is_known)
+            table = from_raw(split_text(file, is_known, encoding), header, is_known)
     table.decimal = decimal
     if strict:
         check_row_lengths(table)
@@ -102,36 +100,36 @@ def from_records(name: str, records: Mapping[tuple[Any, ...], Any]) -> Table:
     return replace(table, lines=np.fromiter(records, object, len(records)), unit="at")
 
 
-def from_grid(grid: Grid, header: bool | None, is_known: IsKnown) -> Table:
-    rows = np.flatnonzero(~headers.blank_rows(grid.columns, len(grid.lines)))
+def from_raw(raw: RawTable, header: bool | None, is_known: IsKnown) -> Table:
+    rows = np.flatnonzero(~headers.blank_rows(raw.columns, len(raw.lines)))
     if not len(rows):
-        raise ReadError(f"{grid.name} is empty.")
-    rows = rows[headers.first_row(headers.sample_rows(grid, rows), is_known) :]
-    names = grid.row(rows[0])
+        raise ReadError(f"{raw.name} is empty.")
+    rows = rows[headers.first_row(headers.sample_rows(raw, rows), is_known) :]
+    names = raw.row(rows[0])
     if header is None:
         header = not headers.is_data(names)
     if not header:
-        used = filter(lambda column: headers.is_filled(column).any(), _rows_of(grid, rows))
+        used = filter(lambda column: headers.is_filled(column).any(), _rows_of(raw, rows))
         data = {str(place): column for place, column in enumerate(used, 1)}
-        return Table(grid.name, data, grid.lines[rows], has_header=False, grid=grid)
-    repeats = headers.repeated_headers(grid, rows[0], rows[1:])
+        return Table(raw.name, data, raw.lines[rows], has_header=False, raw=raw)
+    repeats = headers.repeated_headers(raw, rows[0], rows[1:])
     pieces = np.split(rows, np.searchsorted(rows, repeats))
-    table = _join([_under_header(grid, piece[0], piece[1:]) for piece in pieces])
-    return replace(table, header_lines=tuple(grid.lines[repeats].tolist()))
+    table = _join([_under_header(raw, piece[0], piece[1:]) for piece in pieces])
+    return replace(table, header_lines=tuple(raw.lines[repeats].tolist()))
 
 
-def _under_header(grid: Grid, header: int, rows: np.ndarray) -> Table:
-    names = [name.lstrip("\ufeff") for name in grid.row(header)]
+def _under_header(raw: RawTable, header: int, rows: np.ndarray) -> Table:
+    names = [name.lstrip("\ufeff") for name in raw.row(header)]
     names[0] = names[0].removeprefix("# ")  # as NumPy writes a header
-    n_field = None if grid.n_field is None else grid.n_field[rows]
+    n_field = None if raw.n_field is None else raw.n_field[rows]
     width = len(names)
-    if grid.n_field is not None and n_field is not None and len(rows):
-        width = min(width, grid.n_field[header])
-        if names[0] == "#" and grid.separator == " ":
+    if raw.n_field is not None and n_field is not None and len(rows):
+        width = min(width, raw.n_field[header])
+        if names[0] == "#" and raw.separator == " ":
             names, width = names[1:], width - 1
-        elif (n_field > width).all() and width < len(names) and _names_rows(grid, rows, width):
+        elif (n_field > width).all() and width < len(names) and _names_rows(raw, rows, width):
             names, width = ["", *names], width + 1
-    columns = _rows_of(grid, rows)
+    columns = _rows_of(raw, rows)
     kept = [
         place for place in range(width) if names[place] or headers.is_filled(columns[place]).any()
     ]
@@ -139,18 +137,18 @@ def _under_header(grid: Grid, header: int, rows: np.ndarray) -> Table:
     data = {name: columns[place] for name, place in zip(unique, kept, strict=True)}
     surplus = ~headers.blank_rows(columns[width:], len(rows))
     reached = n_field if n_field is None or len(kept) == width else np.searchsorted(kept, n_field)
-    return Table(grid.name, data, grid.lines[rows], grid=grid, n_field=reached, surplus=surplus)
+    return Table(raw.name, data, raw.lines[rows], raw=raw, n_field=reached, surplus=surplus)
 
 
-def _rows_of(grid: Grid, rows: np.ndarray) -> list[np.ndarray]:
+def _rows_of(raw: RawTable, rows: np.ndarray) -> list[np.ndarray]:
     is_one_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1
-    return [column[slice(rows[0], rows[-1] + 1) if is_one_run else rows] for column in grid.columns]
+    return [column[slice(rows[0], rows[-1] + 1) if is_one_run else rows] for column in raw.columns]
 
 
-def _names_rows(grid: Grid, rows: np.ndarray, width: int) -> bool:
+def _names_rows(raw: RawTable, rows: np.ndarray, width: int) -> bool:
     """Whether the first column holds row names, for which R's write.table writes no header."""
-    reaches_further = bool(headers.is_filled(grid.columns[width][rows]).any())
-    return reaches_further and len(cells.factorize(grid.columns[0][rows])[1]) == len(rows)
+    reaches_further = bool(headers.is_filled(raw.columns[width][rows]).any())
+    return reaches_further and len(cells.factorize(raw.columns[0][rows])[1]) == len(rows)
 
 
 def _join(parts: list[Table]) -> Table:
@@ -215,7 +213,7 @@ def _unique(names: list[str]) -> list[str]:
 def check_row_lengths(table: Table) -> None:
     if table.surplus is not None and table.surplus.any():
         raise ReadError(f"{table.where(int(np.argmax(table.surplus)))}: {TOO_LONG}.")
-    if table.grid and table.grid.ends_abruptly and table.short_rows()[-1:].any():
+    if table.raw and table.raw.ends_abruptly and table.short_rows()[-1:].any():
         row = len(table) - 1
         column = table.columns[np.asarray(table.n_field)[row]]
         raise ReadError(f"{table.where(row, column)}: {TOO_SHORT}.")

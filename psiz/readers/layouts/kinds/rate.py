@@ -1,16 +1,25 @@
-"""Ratings from a sheet with one row for each pair."""
+"""Ratings: a pair of stimuli, and how alike they are."""
 
 import re
+from functools import partial
 
 import numpy as np
 
 from psiz.readers.cells import key
-from psiz.readers.errors import AmbiguityError
+from psiz.readers.errors import AmbiguityError, Role
 from psiz.readers.labels import LabelList
-from psiz.readers.reading import NO_RESPONSE
-from psiz.readers.sheet import Sheet
-from psiz.readers.stimuli import Shown
+from psiz.readers.layouts.layout import Evidence, KindReader, Layout, Roles
+from psiz.readers.layouts.names import SIDES, STIMULI
+from psiz.readers.layouts.sheet import Sheet
+from psiz.readers.layouts.stimuli import Shown
+from psiz.readers.layouts.unnamed import unnamed_layout
+from psiz.readers.log import NO_RESPONSE
+from psiz.readers.options import Options
+from psiz.readers.tabular import Table
 from psiz.trials import RateObservations
+
+_RATING = "(dis)?similarity(rating|score)?, distance, difference, rating, sim, response, score"
+_RATE = {"stimuli": f"{STIMULI}, {SIDES}", "rating": f"{_RATING}, value"}
 
 
 def rate_trials(sheet: Sheet, labels: LabelList | None) -> RateObservations:
@@ -57,3 +66,20 @@ def _direction(sheet: Sheet, column: str) -> str:
         )
     sheet.settled["higher_means"] = direction
     return direction
+
+
+def _unnamed(table: Table, options: Options) -> tuple[Layout, Roles]:
+    columns = table.columns
+    return unnamed_layout(table, "rate"), {"stimuli": columns[:2], "rating": columns[2:]}
+
+
+_layout = partial(Layout, "rate-long", "rate", _RATE, evidence=Evidence.SHAPE, is_general=True)
+
+READER = KindReader(
+    "rate",
+    roles=(Role("stimuli", "The two stimuli", 2, 2), Role("rating", "Rating")),
+    layouts=(_layout({"rt": "time"}, marks="document1"), _layout()),
+    build=rate_trials,
+    is_implied=lambda options: options.higher_means or options.triangle,
+    unnamed=_unnamed,
+)

@@ -1,5 +1,8 @@
 """What every layout shares: details of a trial, labels, several files and the record."""
 
+import inspect
+import pickle
+import pydoc
 import subprocess
 import sys
 import warnings
@@ -10,6 +13,7 @@ import pytest
 
 import psiz
 from psiz.readers import ReadError, ReadWarning
+from psiz.readers.options import OPTIONS
 from tests.readers.plain import judgments, left_out, read_text
 
 TRIPLETS = "participant,query,left,right,choice\n"
@@ -144,7 +148,7 @@ def test_a_frame_with_numbers_and_gaps():
         ({"columns": {"who": "participant"}}, "Each role in columns"),
         ({"columns": ["query"]}, "columns must be a dict"),
         ({"scale": (7, 1)}, "scale must be"),
-        ({"kind": "rate"}, "no layout that psiz knows for kind='rate'"),
+        ({"kind": "rate"}, "no layout that psiz knows for rate trials"),
         ({"encoding": "klingon"}, "klingon"),
     ],
 )
@@ -175,3 +179,25 @@ def test_reading_loads_no_framework():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"tensorflow", "keras", "pooch"} & set(loaded.stdout.split())
+
+
+def test_the_signature_and_help_show_every_option():
+    parameters = inspect.signature(psiz.read).parameters
+    assert list(parameters) == ["source", *OPTIONS, "verbose"]
+    assert parameters["errors"].default == "raise"
+    assert "higher_means : 'similar' or 'dissimilar'" in pydoc.render_doc(psiz.read)
+    with pytest.raises(TypeError, match="higher_mean"):
+        psiz.read("a.csv", higher_mean="similar")
+
+
+def test_errors_carry_their_way_forward_as_data(tmp_path):
+    with pytest.raises(psiz.readers.UnknownColumnsError) as caught:
+        read_text(tmp_path, "who,top,x,y,best\n1,a,b,c,c\n")
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert error.columns == ["who", "top", "x", "y", "best"] and "=" not in error.problem
+    assert [role.name for role in error.roles["rate"] if role.least] == ["stimuli", "rating"]
+    with pytest.raises(psiz.readers.BadRowsError) as caught:
+        read_text(tmp_path, text := TRIPLETS + "p,x,y,z,y\np,x,y,z,w\n")
+    (answer,) = caught.value.answers
+    assert (caught.value.n_bad, caught.value.n_row) == (1, 2)
+    assert len(read_text(tmp_path, text, **answer.added_to({}))) == 1

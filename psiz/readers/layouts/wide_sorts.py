@@ -8,12 +8,13 @@ import pandas as pd
 
 from psiz._internal import checks
 from psiz.readers import cells
-from psiz.readers.errors import AmbiguityError, ReadError
-from psiz.readers.layouts import Layout
+from psiz.readers.errors import AmbiguityError, Answer, ReadError
+from psiz.readers.layouts.layout import Layout
+from psiz.readers.layouts.matrix import REMARKS, body_of, melt, require_distinct
+from psiz.readers.layouts.sheet import Sheet
 from psiz.readers.options import Options
-from psiz.readers.sheet import Sheet
-from psiz.readers.table import Table, check_row_lengths
-from psiz.readers.wide import REMARKS, body_of, melt, require_distinct
+from psiz.readers.tabular import Table
+from psiz.readers.tabular.loading import check_row_lengths
 
 _ROW_NAMES = {"agent": ("participant", "subject"), "stimulus": ("stimulus", "card", "item")}
 _ABOUT_PEOPLE = re.compile("age|gender|sex|condition|group|session|date|timestamp|duration")
@@ -87,11 +88,9 @@ def _remark_columns(table: Table, columns: list[str], agents_in: str) -> list[st
         if is_named:
             remarks.append(column)
         elif is_odd and len(columns) > 2 and not (is_missing := table.is_missing(column)).all():
-            problem = (
-                "is in a column that does not look like piles. Delete the column, or list the "
-                "columns of piles, as in columns={'pile': [...]}"
-            )
-            raise table.error(int(np.argmin(is_missing)), column, problem)
+            problem = "is in a column that does not look like piles"
+            listed = Answer("List the columns of piles", {"columns": {"pile": [...]}})
+            raise table.error(int(np.argmin(is_missing)), column, problem, listed)
     return remarks
 
 

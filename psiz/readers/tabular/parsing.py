@@ -14,7 +14,7 @@ import pandas as pd
 from psiz._internal import checks
 from psiz.readers.cells import as_text
 from psiz.readers.errors import AmbiguityError, ReadError
-from psiz.readers.files import File
+from psiz.readers.tabular.files import File
 
 MAX_COLUMNS = 20_000
 MAX_CELLS = 400_000_000
@@ -29,7 +29,7 @@ _SPARE_COLUMNS = 16  # for rows that are wider than those in the sample
 
 
 @dataclass
-class Grid:
+class RawTable:
     """Cells by column, with the line on which each row starts."""
 
     name: str
@@ -54,7 +54,7 @@ class _Stream(io.TextIOBase):
         return next(self._pieces, "")
 
 
-def split_text(file: File, is_known: IsKnown, encoding: str | None) -> Grid:
+def split_text(file: File, is_known: IsKnown, encoding: str | None) -> RawTable:
     text, encoding = file.text(encoding)
     sample = _LINE_END.split(text[: 2**18].lstrip("\r\n "), N_SAMPLE_ROW + 1)
     sample = [line.strip(" ") for line in sample[:-1] or sample if line.strip()]
@@ -71,10 +71,12 @@ def split_text(file: File, is_known: IsKnown, encoding: str | None) -> Grid:
         spans += sum(map(_count_line_ends, columns))
     bounds = np.append(0, spans.cumsum())
     n_field = np.diff(n_separator[bounds]) + 1 if spans.sum() == len(n_separator) - 1 else None
-    return Grid(file.name, columns, bounds[:-1] + 1, n_field, separator, encoding, ends_abruptly)
+    return RawTable(
+        file.name, columns, bounds[:-1] + 1, n_field, separator, encoding, ends_abruptly
+    )
 
 
-def split_workbook(file: File, is_known: IsKnown, sheet: str | None) -> Grid:
+def split_workbook(file: File, is_known: IsKnown, sheet: str | None) -> RawTable:
     """Read the sheet named, or else the only one that holds a table."""
     import openpyxl
 
@@ -102,7 +104,7 @@ def split_workbook(file: File, is_known: IsKnown, sheet: str | None) -> Grid:
         for column in zip_longest(*rows)
     ]
     name = file.name if len(pages) == 1 else f"{file.name}, sheet {sheet!r}"
-    return Grid(name, columns, np.arange(1, len(rows) + 1))
+    return RawTable(name, columns, np.arange(1, len(rows) + 1))
 
 
 def count_known(row: list[str], is_known: IsKnown) -> int:

@@ -1,6 +1,7 @@
 """`psiz.read`: from the files that people have to observations and a catalog."""
 
 import glob
+import inspect
 import os
 import warnings
 from collections.abc import Iterable, Mapping
@@ -14,23 +15,15 @@ import pandas as pd
 from psiz import trials
 from psiz._internal import storage
 from psiz.catalog import Catalog
-from psiz.readers.choices import odd_one_out_trials, rank_trials
 from psiz.readers.errors import MixedKindsError, ReadError
 from psiz.readers.labels import LabelList, load_labels, make_catalog, natural_order
-from psiz.readers.options import Options
-from psiz.readers.ratings import rate_trials
-from psiz.readers.reading import CHECK_TRIAL, Reading, ReadWarning, join_left_out, left_out_frame
-from psiz.readers.recognise import open_sheet
-from psiz.readers.sheet import NoTrialsError
-from psiz.readers.sorts import sort_trials
-from psiz.readers.table import Source
-
-_BUILDERS = {
-    "rank": rank_trials,
-    "oddoneout": odd_one_out_trials,
-    "rate": rate_trials,
-    "sort": sort_trials,
-}
+from psiz.readers.layouts.kinds import readers
+from psiz.readers.layouts.matching import check_roles
+from psiz.readers.layouts.recognise import open_sheet
+from psiz.readers.layouts.sheet import NoTrialsError
+from psiz.readers.log import CHECK_TRIAL, Reading, ReadWarning, join_left_out, left_out_frame
+from psiz.readers.options import Options, shows_options
+from psiz.readers.tabular.loading import Source
 
 
 class _Part(NamedTuple):
@@ -38,28 +31,9 @@ class _Part(NamedTuple):
     reading: Reading
 
 
+@shows_options
 def read(
-    source: Source | Iterable[Source],
-    *,
-    kind: str | None = None,
-    labels: Any = None,
-    columns: Mapping[str, Any] | None = None,
-    drop: Mapping[str, Any] | None = None,
-    errors: str = "raise",
-    index_base: int | None = None,
-    odd_column: int | None = None,
-    responses: str | None = None,
-    answers: str | None = None,
-    n_select: int | None = None,
-    is_ranked: bool | None = None,
-    higher_means: str | None = None,
-    scale: tuple[float, ...] | None = None,
-    triangle: str | None = None,
-    agents_in: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-    verbose: bool = True,
+    source: Source | Iterable[Source], *, verbose: bool = True, **given: Any
 ) -> tuple[Any, Catalog]:
     """Read similarity judgments as they were exported or typed.
 
@@ -70,38 +44,7 @@ def read(
     source : path, DataFrame, array, or a list of them
         CSV, TSV, xlsx, JSON, npy or HDF5; gzipped or zipped too. A path may hold a wildcard.
         Several sources are joined by label.
-    kind : "rank", "oddoneout", "rate" or "sort"
-    labels : path, list, dict or Catalog
-        What ids stand for: one label on each line, or a table with a `label` column.
-    columns : dict
-        The column, or list of columns, in each role: query, references, selected; stimuli, odd;
-        stimuli, rating; stimulus, pile, trial; and agent (or participant), group, session, weight,
-        rt_ms, rt_s, phase, is_catch, n_select, is_ranked. None turns a role off.
-    drop : dict
-        The values, by column, whose rows are to be left out.
-    errors : "raise" or "skip"
-        What to do about an impossible row.
-    index_base : 0 or 1
-        The id of the first label.
-    odd_column : int
-        Which bare column holds the odd one, from 1.
-    responses : "boolean" or "count"
-        What a fourth bare column holds.
-    answers : "label", "from0" or "from1"
-        Whether an answer is the stimulus itself, or its position counted from 0 or 1.
-    n_select : int
-        How many references were chosen, where the file lists more.
-    is_ranked : bool
-        Whether the order of several choices counts; by default it does.
-    higher_means : "similar" or "dissimilar"
-    scale : (low, high) or (low, high, step)
-        The ends of the rating scale.
-    triangle : "lower", "upper" or "both"
-        The part of a rating matrix to read.
-    agents_in : "rows", "columns" or "files"
-        Where the participants of a wide sort are; or that each file is one participant.
-    sheet, encoding, decimal : str
-        The worksheet, the text encoding and the decimal mark.
+    {options}
     verbose : bool
         Whether to say what was left out, in one `ReadWarning`.
 
@@ -116,8 +59,9 @@ def read(
     >>> [catalog.labels[index] for index in obs.stimulus_set[0]]
     ['oak', 'elm', 'cod']
     """
-    arguments = locals()
-    options = Options(**{name: arguments[name] for name in Options.__dataclass_fields__})
+    inspect.signature(read).bind(source, **given)  # refuses an unknown keyword
+    options = Options(**given)
+    check_roles(options)
     sources = _expand(source)
     label_list = _label_list(sources, options)
     parts = [_read_one(one, options, label_list, len(sources) > 1) for one in sources]
@@ -196,7 +140,7 @@ def _read_one(
         return part
     name = part.reading.source
     if options.kind not in (None, part.obs.kind):
-        raise ReadError(f"{name} holds {part.obs.kind} trials, not kind={options.kind!r}.")
+        raise ReadError(f"{name} holds {part.obs.kind} trials, not {options.kind} trials.")
     if options.agents_in == "files":
         if not isinstance(source, str | os.PathLike):
             raise ValueError("agents_in='files' needs files, whose names become the participants.")
@@ -211,18 +155,18 @@ def _read_sheet(
     sheet = open_sheet(source, options, labels)
     sheet.screen()
     try:
-        obs = _BUILDERS[sheet.layout.kind](sheet, labels)
+        obs = readers()[sheet.layout.kind].build(sheet, labels)
     except NoTrialsError as error:
         if not may_be_empty:
             raise
         obs = None
         sheet.notes.append(str(error))
     table = sheet.table
-    encoding = table.grid.encoding if table.grid else None
+    encoding = table.raw.encoding if table.raw else None
     if encoding and not encoding.startswith("utf") and not options.encoding:
         sheet.settled["encoding"] = encoding
         sheet.notes.append(
-            f"The text was read as {encoding}; if labels look wrong, pass encoding=."
+            f"The text was read as {encoding}; if labels look wrong, name their encoding."
         )
     settings = {"kind": sheet.layout.kind} | sheet.settled | options.given()
     roles = sheet.roles if sheet.origins is None else {}
@@ -239,7 +183,7 @@ def _read_hdf5(path: str, options: Options, labels: LabelList | None) -> _Part:
     if not len(obs):
         raise ReadError(f"{path} has no trials.")
     if options.columns or options.drop:
-        raise ReadError(f"{path} has no columns, so columns= and drop= do not apply.")
+        raise ReadError(f"{path} has no columns, so none can be named.")
     with storage.blame_file(path):
         if labels is not None and obs.stimulus_labels is None:
             obs = obs.replace(stimulus_labels=labels.catalog.labels)

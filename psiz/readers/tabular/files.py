@@ -9,14 +9,12 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from psiz._internal.storage import PathLike
-from psiz.readers.errors import ReadError
+from psiz.readers.errors import Answer, ReadError
 
 MAX_FILE_BYTES = 2 * 2**30  # once unpacked
 
-_NOT_TEXT = (
-    "is not a table that psiz can read. Save it as CSV (UTF-8) or xlsx, or pass encoding= if it "
-    "is text."
-)
+_NOT_TEXT = "is not a table that psiz can read. Save it as CSV (UTF-8) or xlsx."
+_IS_TEXT = [Answer("If it is text in another encoding", {"encoding": ...})]
 _MARKS_AND_SPACES = b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"
 
 
@@ -54,11 +52,11 @@ class File(NamedTuple):
             decoded = UnicodeDammit(self.data, user_encodings=["utf-8", "windows-1252"])
             text, used = decoded.unicode_markup or "", decoded.original_encoding or ""
             if decoded.contains_replacement_characters:  # which could make two labels one
-                raise ReadError(f"{self.name} {_NOT_TEXT}")
+                raise ReadError(f"{self.name} {_NOT_TEXT}", _IS_TEXT)
         if text.isspace():
             raise ReadError(f"{self.name} is empty.")
         if "\x00" in text:
-            raise ReadError(f"{self.name} {_NOT_TEXT}")
+            raise ReadError(f"{self.name} {_NOT_TEXT}", _IS_TEXT)
         return text, used
 
     def json(self, encoding: str | None = None) -> Any:

@@ -1,28 +1,57 @@
-"""Rank and odd-one-out trials from a sheet."""
+"""Rank trials: a query, and the references that are most like it."""
 
 import json
-from itertools import combinations
+from functools import partial
 
 import numpy as np
 
-from psiz.readers.answers import BLANK, find_places
 from psiz.readers.cells import as_text
-from psiz.readers.errors import ReadError
+from psiz.readers.errors import AmbiguityError, Answer, ReadError, Role
 from psiz.readers.labels import LabelList
-from psiz.readers.reading import NO_RESPONSE, NOT_A_TRIAL
-from psiz.readers.sheet import Sheet
-from psiz.readers.stimuli import Shown, repeats
-from psiz.trials import OddOneOutObservations, RankObservations
+from psiz.readers.layouts.answers import BLANK, find_places
+from psiz.readers.layouts.choices import in_order, shown_in
+from psiz.readers.layouts.layout import Evidence, KindReader, Layout, Roles
+from psiz.readers.layouts.names import ANSWER, SIDES, STIMULI
+from psiz.readers.layouts.sheet import Sheet
+from psiz.readers.layouts.stimuli import repeats
+from psiz.readers.layouts.unnamed import shape_of, unnamed_layout
+from psiz.readers.log import NO_RESPONSE, NOT_A_TRIAL
+from psiz.readers.options import Options
+from psiz.readers.tabular import Table
+from psiz.trials import RankObservations
 from psiz.trials.rank import MAX_UNRANKED_SELECT
 
 MAX_COUNTED_TRIALS = 50_000_000  # what a column of counts may add up to
+
+_QUERY = "query, head, cent(er|re), target, anchor, probe, standard, reference"
+_RANK = {
+    "query": _QUERY,
+    "references": "(reference|ref)@, (option|opt|alternative|candidate|comparison)@, "
+    f"left middle right, {SIDES}, {STIMULI}, choice@",
+    "selected": "(choice|selected|selection|chosen|rank|answer|response)#, "
+    f"firstchoice secondchoice thirdchoice, firstchoice secondchoice, {ANSWER}",
+}
+_RANK_DESIGN = {"n_select": "nselect", "is_ranked": "isranked"}
+_CHOSEN_FIRST = {
+    "query": _QUERY,
+    "references": "winner loser, closer (farther|further), near far, positive negative, "
+    "primary alternate, chosen (un|not)chosen",
+}
+_JSPSYCH = {"query": "stimulus", "references": "choices", "selected": "response"}
+_COLLECT = {"query": "qidx", "references": "r#idx", "selected": "c#idx", **_RANK_DESIGN}
+_SECONDS = {"rt_s": "responsetime"}
+
+
+def _triplet(form: str, query: str, answer: str = "winner") -> dict[str, str]:
+    references = f"{form.format('left')} {form.format('right')}"
+    return {"query": form.format(query), "references": references, "selected": form.format(answer)}
 
 
 def rank_trials(sheet: Sheet, labels: LabelList | None) -> RankObservations:
     if sheet.layout.name == "jspsych":
         _unpack_choices(sheet)
     references, selected = sheet.roles["references"], sheet.roles["selected"]
-    shown = _shown(sheet, sheet.roles["query"] + references, RankObservations.max_present, labels)
+    shown = shown_in(sheet, sheet.roles["query"] + references, RankObservations.max_present, labels)
     count = None
     if sheet.layout.answers in ("boolean", "count"):
         places, count = _votes(sheet, selected[0])
@@ -44,7 +73,7 @@ def rank_trials(sheet: Sheet, labels: LabelList | None) -> RankObservations:
     for step, place in enumerate(places[:, rows]):
         trials = np.flatnonzero(step < n_select[rows])
         priority[place[trials] + 1, trials] = step
-    stimulus_set, origin = _in_order(stimuli, priority)
+    stimulus_set, origin = in_order(stimuli, priority)
     knows_screen = (
         sheet.layout.answers not in ("boolean", "count") and selected[0] not in references
     )
@@ -57,46 +86,6 @@ def rank_trials(sheet: Sheet, labels: LabelList | None) -> RankObservations:
         position=origin - 1 if knows_screen else None,
         **sheet.details(rows),
     )
-
-
-def odd_one_out_trials(sheet: Sheet, labels: LabelList | None) -> OddOneOutObservations:
-    columns, odd = sheet.roles["stimuli"], sheet.roles["odd"]
-    shown = _shown(sheet, columns, OddOneOutObservations.max_present, labels)
-    place = find_places(shown, odd, 0)[0]
-    shown.identify()
-    rows, stimuli, names = shown.settle()
-    priority = np.where(stimuli >= 0, np.int16(0), np.int16(2))
-    priority[place[rows], np.arange(len(rows))] = 1
-    stimulus_set, origin = _in_order(stimuli, priority)
-    sheet.list_catch_trials(rows, repeats(stimuli).any(axis=0))
-    return OddOneOutObservations(
-        stimulus_set,
-        stimulus_labels=names,
-        position=None if odd[0] in columns else origin,
-        **sheet.details(rows),
-    )
-
-
-def _shown(sheet: Sheet, columns: list[str], most: int, labels: LabelList | None) -> Shown:
-    if len(columns) > most:
-        raise ReadError(
-            f"{sheet.table.name} has {len(columns):,} stimuli in a trial; the limit is {most} "
-            f"(a query and {most - 1} references)."
-        )
-    return Shown(sheet, columns, 3, labels)
-
-
-def _in_order(stimuli: np.ndarray, priority: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(n_trial, n_column) stimuli by rising priority, and the column that each came from."""
-    place = np.arange(len(stimuli), dtype=np.int16)[:, None]
-    keys = priority * 128 + place  # the column rides in the low bits
-    if len(keys) > 5:
-        keys.sort(axis=0)
-    else:  # NumPy's sort is slow on rows this short
-        for first, second in combinations(keys, 2):
-            first[:], second[:] = np.minimum(first, second), np.maximum(first, second)
-    column = keys & 127
-    return np.take_along_axis(stimuli, column, axis=0).T, column.T
 
 
 def _design(sheet: Sheet, places: np.ndarray, n_reference: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -169,3 +158,63 @@ def _json_list(text: str) -> list[object] | None:
         return json.loads(text) if text.startswith("[") else None
     except (ValueError, RecursionError):
         return None
+
+
+def _unnamed(table: Table, options: Options) -> tuple[Layout, Roles]:
+    query, *others = table.columns
+    if options.responses:
+        if len(others) != 3:
+            raise ReadError(f"{shape_of(table)}, but a triplet and its answer are 4.")
+        layout = Layout(
+            f"cblearn-{options.responses}", "rank", has_ids=True, answers=options.responses
+        )
+        return layout, {"query": [query], "references": others[:2], "selected": others[2:]}
+    selected = others[: options.n_select or _n_select(table)]
+    roles = {"query": [query], "references": others, "selected": selected}
+    return unnamed_layout(table, "rank"), roles
+
+
+def _n_select(table: Table) -> int:
+    shape, n_column = shape_of(table), len(table.columns)
+    if n_column == 4:
+        raise AmbiguityError(
+            f"{shape}. Is the last one true or false, a signed count of votes, or a reference?",
+            "responses",
+            ["boolean", "count"],
+            [Answer(f"A third reference, with {n} chosen", {"n_select": n}) for n in (1, 2)],
+        )
+    if n_column > 4:
+        question = f"{shape}. How many of the references after the query are choices?"
+        raise AmbiguityError(question, "n_select", range(1, min(n_column - 1, 9)))
+    return 1
+
+
+_by_label = partial(Layout, kind="rank", answers="label")
+_by_id = partial(_by_label, has_ids=True, index_base=0)
+_general = partial(Layout, kind="rank", evidence=Evidence.STIMULI, is_general=True)
+
+READER = KindReader(
+    "rank",
+    roles=(
+        Role("query", "Query"),
+        Role("references", "References", 2, None),
+        Role("selected", "Choices, best first", 1, None),
+        Role("n_select", "Number of choices", 0),
+        Role("is_ranked", "Whether the order of choices counts", 0),
+    ),
+    layouts=(
+        _by_label("salmon", needs=_triplet("{}filename", "head"), takes=_SECONDS),
+        _by_id("salmon", needs=_triplet("{}", "head"), takes=_SECONDS, marks="sampler, algident"),
+        _by_label("next-csv", needs=_triplet("target{}", "center"), takes=_SECONDS),
+        _by_id("next-csv", needs=_triplet("{}id", "center"), takes=_SECONDS),
+        Layout("triplettools", "rank", _triplet("{}", "center", "answer"), marks="samplealg"),
+        Layout("next-sheet", "rank", _triplet("{}", "center", "answer")),
+        Layout("jspsych", "rank", _JSPSYCH, {"rt_ms": "rt"}, answers="from0"),
+        _by_id("psiz-collect", needs=_COLLECT),
+        _general("rank-sheet", needs=_RANK, takes=_RANK_DESIGN),
+        _general("winner-loser", needs=_CHOSEN_FIRST, is_chosen_first=True),
+    ),
+    build=rank_trials,
+    is_implied=lambda options: options.responses or options.n_select,
+    unnamed=_unnamed,
+)

@@ -9,12 +9,13 @@ import pandas as pd
 
 from psiz._internal import checks
 from psiz.readers import cells
-from psiz.readers.errors import AmbiguityError, ReadError
+from psiz.readers.errors import AmbiguityError, Answer, ReadError
 from psiz.readers.labels import LabelList
-from psiz.readers.layouts import Layout
+from psiz.readers.layouts.layout import Layout
+from psiz.readers.layouts.sheet import Sheet
 from psiz.readers.options import Options
-from psiz.readers.sheet import Sheet
-from psiz.readers.table import Table, check_row_lengths
+from psiz.readers.tabular import Table
+from psiz.readers.tabular.loading import check_row_lengths
 
 _Axis = tuple[np.ndarray, Iterable[str]]  # each cell's index, and the names
 
@@ -115,8 +116,8 @@ def _matrix_axes(
     if len(table) != len(columns):
         raise ReadError(
             f"{table.name} has {len(table):,} rows and {len(columns):,} columns, so it is no "
-            "matrix of ratings. For one pair in each row, name the columns with "
-            "columns={'stimuli': [..., ...], 'rating': ...}."
+            "matrix of ratings.",
+            [Answer("Each row is a pair", {"columns": {"stimuli": [..., ...], "rating": ...}})],
         )
     if table.has_header:
         return columns, np.array(columns, object), np.array(columns, object)
@@ -125,7 +126,8 @@ def _matrix_axes(
     if shift and n_label is None:
         raise ReadError(
             f"{table.name} is a triangle without labels whose diagonal varies, so it may be of "
-            f"{size} or {size + 1} stimuli. Pass labels= to settle it."
+            f"{size} or {size + 1} stimuli.",
+            [Answer("List the stimuli", {"labels": ...})],
         )
     if labels is not None and n_label not in (size, size + abs(shift)):
         raise ReadError(

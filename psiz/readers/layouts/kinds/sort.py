@@ -1,17 +1,25 @@
-"""Free sorts from a sheet with one row for each card that was placed."""
+"""Free sorts: one row for each card that was placed."""
 
 import unicodedata
 
 import numpy as np
 import pandas as pd
 
-from psiz.readers.errors import ReadError
+from psiz.readers.errors import ReadError, Role
 from psiz.readers.labels import LabelList
-from psiz.readers.reading import NO_RESPONSE
-from psiz.readers.sheet import Sheet
-from psiz.readers.stimuli import Shown
+from psiz.readers.layouts.layout import Evidence, KindReader, Layout
+from psiz.readers.layouts.names import ITEM
+from psiz.readers.layouts.sheet import Sheet
+from psiz.readers.layouts.stimuli import Shown
+from psiz.readers.log import NO_RESPONSE
 from psiz.trials import SortObservations
 from psiz.trials.base import first_seen_codes
+
+_SORT = {
+    "stimulus": f"card(label|name)?, {ITEM}(label|name)?, term, label, (card|{ITEM})id",
+    "pile": "pile(id|number|nr)?, categoryid, (pile|category)(label|name)?, cluster, group(id)?",
+}
+_TRIAL = {"trial": "trial(id|number|nr)?, sort(id)?, deck"}
 
 
 def sort_trials(sheet: Sheet, labels: LabelList | None) -> SortObservations:
@@ -82,3 +90,14 @@ def _sort_of_row(sheet: Sheet) -> np.ndarray:
     sort = number_by("agent", "group", "session", "trial")
     counts_cards = np.bincount(sort).max(initial=0) == 1
     return number_by("agent", "group", "session") if counts_cards else sort
+
+
+READER = KindReader(
+    "sort",
+    roles=(Role("stimulus", "Card"), Role("pile", "Pile")),
+    layouts=(
+        Layout("sort-long", "sort", _SORT, _TRIAL, evidence=Evidence.COMMON, is_general=True),
+    ),
+    build=sort_trials,
+    is_implied=lambda options: options.agents_in in ("rows", "columns"),
+)

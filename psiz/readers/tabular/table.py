@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from psiz._internal import checks
-from psiz.readers import cells, decimals
-from psiz.readers import header as headers
+from psiz.readers import cells
 from psiz.readers.cells import as_text, key
-from psiz.readers.errors import AmbiguityError, ReadError
-from psiz.readers.grid import Grid
+from psiz.readers.errors import AmbiguityError, Answer, ReadError
+from psiz.readers.tabular import decimals
+from psiz.readers.tabular import header as headers
+from psiz.readers.tabular.parsing import RawTable
 
 _N_SAMPLE = 200
 _HAS_WORD = re.compile(r"[^\W\d_]{2}")
@@ -43,7 +44,7 @@ class Table:
     unit: str = "line"  # or "row", or "at"
     has_header: bool = True
     decimal: str | None = None
-    grid: Grid | None = None  # what a text file or workbook held, header and all
+    raw: RawTable | None = None  # what a text file or workbook held, header and all
     header_lines: tuple[int, ...] = ()  # where the header was repeated
     n_field: np.ndarray | None = None  # how many of the columns each row of a text file reaches
     surplus: np.ndarray | None = None  # which rows have cells beyond the header
@@ -163,10 +164,12 @@ class Table:
         text = as_text(self.data[self.find(column) or column][row])
         return repr(text if len(text) <= 200 else text[:200] + "...") if text else "a blank"
 
-    def error(self, row: int, column: str, problem: str) -> ReadError:
+    def error(self, row: int, column: str, problem: str, *answers: Answer) -> ReadError:
         """An error that reads "<file>, line 7, column 'x': '<value>' <problem>."."""
         column = self.require(column)
-        return ReadError(f"{self.where(row, column)}: {self.quote(row, column)} {problem}.")
+        return ReadError(
+            f"{self.where(row, column)}: {self.quote(row, column)} {problem}.", answers
+        )
 
     def check(self, column: str, is_valid: np.ndarray, problem: str) -> None:
         """Raise `error` for the first row that is not valid."""
@@ -175,12 +178,12 @@ class Table:
 
     def short_rows(self) -> np.ndarray:
         """Which rows stop early, in a file that does not leave off trailing blanks by habit."""
-        if self.n_field is None or self.grid is None or not self.has_header:
+        if self.n_field is None or self.raw is None or not self.has_header:
             return np.zeros(len(self), bool)
         is_short = self.n_field < len(self.data)
         if is_short.sum() > 1 and headers.is_filled(self.data[self.columns[-1]])[~is_short].all():
             is_short[:-1] = False
-            is_short[-1] = self.grid.ends_abruptly and self.n_field[-1] < self.n_field[:-1].min()
+            is_short[-1] = self.raw.ends_abruptly and self.n_field[-1] < self.n_field[:-1].min()
         return is_short
 
     def _parse_numbers(self, column: str, typical: float | None) -> np.ndarray:
@@ -228,7 +231,7 @@ class Table:
             if proven:
                 return proven.pop() if len(proven) == 1 else None
             # Spreadsheets that use the decimal comma separate their cells by one of these.
-            may_be_european = self.grid is not None and self.grid.separator in (";", "\t")
+            may_be_european = self.raw is not None and self.raw.separator in (";", "\t")
             return "." if mark == "." and not may_be_european else None
 
         return self.decimal or decimals.decimal_mark(texts, of_file, typical)

@@ -8,12 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from psiz.readers.cells import MISSING, as_text, factorize, key
-from psiz.readers.errors import ReadError
+from psiz.readers.errors import AmbiguityError, Answer, BadRowsError, ReadError
 from psiz.readers.labels import renumber
-from psiz.readers.layouts import Layout, Roles
+from psiz.readers.layouts.layout import Layout, Roles
+from psiz.readers.log import CHECK_TRIAL, IMPOSSIBLE, NOT_A_TRIAL, join_left_out, left_out_frame
 from psiz.readers.options import Options
-from psiz.readers.reading import CHECK_TRIAL, IMPOSSIBLE, NOT_A_TRIAL, join_left_out, left_out_frame
-from psiz.readers.table import TOO_LONG, TOO_SHORT, Table
+from psiz.readers.tabular import Table
+from psiz.readers.tabular.loading import TOO_LONG, TOO_SHORT
 
 _PRACTICE = re.compile(r"(practi[cs]e|training|warmup|tutorial|demo|example)(trial|block)?s?\d*")
 _CHECK = re.compile(r"(check|catch|attentioncheck)(trial)?s?\d*")
@@ -91,21 +92,22 @@ class Sheet:
             self._weight = self.table.to_numbers(column)
             is_large = self.is_live & (self._weight > 1)
             if "weight" not in self.options.roles and is_large.any():
-                problem = (
-                    "is above 1, so it may be a measurement and not the trial's weight in the fit. "
-                    f"Pass columns={{'weight': {column!r}}} to use it, or "
-                    "columns={'weight': None} to ignore it"
-                )
-                raise self.table.error(int(np.argmax(is_large)), column, problem)
+                problem = "is above 1, so it may be a measurement and not the trial's weight"
+                where = self.table.error(int(np.argmax(is_large)), column, problem)
+                answers = [
+                    Answer("It counts judgments", {"columns": {"weight": column}}),
+                    Answer("Ignore the column", {"columns": {"weight": None}}),
+                ]
+                raise AmbiguityError(f"{where} What does the column mean?", "columns", [], answers)
             self.reject(~(self._weight >= 0), column, "is not a weight of 0 or more")
         if self._faults and self.options.errors == "raise":
             rows, column, problem = min(self._faults, key=lambda fault: fault[0][0])
             n_more = sum(len(fault[0]) for fault in self._faults) - 1
             more = f" There {'is' if n_more == 1 else 'are'} {n_more:,} more." if n_more else ""
-            raise ReadError(
-                f"{self._message(rows[0], column, problem)}{more} "
-                "Pass errors='skip' to leave impossible rows out."
-            )
+            n_bad, n_row = n_more + 1, n_more + 1 + int(self.is_live.sum())
+            answers = [Answer("Leave impossible rows out", {"errors": "skip"})]
+            message = f"{self._message(rows[0], column, problem)}{more}"
+            raise BadRowsError(message, n_bad, n_row, answers)
         for rows, column, problem in self._faults:
             details = [self._message(row, column, problem) for row in rows]
             self.record(rows, IMPOSSIBLE, column=column, detail=details)
@@ -184,7 +186,7 @@ class Sheet:
             used = {column for columns in self.roles.values() for column in columns}
             n_needed = max(n for n, column in enumerate(table.columns, 1) if column in used)
             is_cut = np.zeros(len(table), bool)
-            is_cut[-1] = bool(table.grid and table.grid.ends_abruptly)
+            is_cut[-1] = bool(table.raw and table.raw.ends_abruptly)
             for place, column in enumerate(table.columns):
                 is_harmful = (place < n_needed) | (is_cut & (place == n_needed))
                 self.reject(is_short & (table.n_field == place) & is_harmful, column, TOO_SHORT)

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from psiz.readers.errors import ReadError
-from psiz.readers.layouts import Layout, usual_roles
+from psiz.readers.layouts.layout import Layout
+from psiz.readers.layouts.names import usual_roles
+from psiz.readers.layouts.sheet import Sheet
 from psiz.readers.options import Options
-from psiz.readers.sheet import Sheet
-from psiz.readers.table import Table, from_records
+from psiz.readers.tabular import Table
+from psiz.readers.tabular.loading import from_records
 
 Records = Iterator[tuple[tuple[Any, ...], dict[str, Any]]]
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from psiz.readers import cells
 from psiz.readers.errors import AmbiguityError
-from psiz.readers.reading import NO_RESPONSE
-from psiz.readers.stimuli import Shown
+from psiz.readers.layouts.stimuli import Shown
+from psiz.readers.log import NO_RESPONSE
 
 BLANK, WRONG = -1, -2
 

@@ -1,0 +1,9 @@
+from .errors import AmbiguityError as AmbiguityError
+from .errors import Answer as Answer
+from .errors import BadRowsError as BadRowsError
+from .errors import MixedKindsError as MixedKindsError
+from .errors import ReadError as ReadError
+from .errors import UnknownColumnsError as UnknownColumnsError
+from .log import Reading as Reading
+from .log import ReadWarning as ReadWarning
+from .reader import read as read

@@ -1,0 +1,1 @@
+"""From a table to trials, and the checks that they make sense."""

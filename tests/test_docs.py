@@ -19,7 +19,7 @@ LIMITS = {
     "Columns in a table": "readers.tabular.parsing:MAX_COLUMNS",
     "Cells in a table": "readers.tabular.parsing:MAX_CELLS",
     "Trials that a column of counts adds up to": "readers.layouts.kinds.rank:MAX_COUNTED_TRIALS",
-    "Stimuli": "checks:MAX_STIMULI",
+    "Stimuli": "_internal.checks:MAX_STIMULI",
     "References in a rank trial": "trials:RankObservations.max_present",
     "Unranked choices in a rank trial": "trials.rank:MAX_UNRANKED_SELECT",
     "Outcomes of one trial, when all are listed": "trials.rank:MAX_OUTCOMES",
@@ -38,7 +38,7 @@ LIMITS = {
     "Pairs that `memory` gives": "preference.pairs:MAX_LISTED_PAIRS",
     "Units in a network's layer": "preference.dense:MAX_UNITS",
     "Trials for the gaze SVM": "gaze.prediction:MAX_SVM_TRIALS",
-    "An HDF5 file, unpacked": "storage:MAX_FILE_BYTES",
+    "An HDF5 file, unpacked": "_internal.storage:MAX_FILE_BYTES",
 }
 
 

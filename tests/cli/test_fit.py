@@ -68,7 +68,7 @@ def test_reading_options_and_files_of_two_kinds(run, tmp_path):
     [
         ("0,1,2\n1,2,3\n", "--kind"),
         ("query,left,right,choice\na,b,c,b\na,b,c,c\na,b,c,z\n", "--errors skip"),
-        ("top,nw,ne,best\na,b,c,b\n", "--column query=top --column references="),
+        ("top,nw,ne,best\na,b,c,b\n", "--column query=... --column references="),
         ("", "a.csv"),
     ],
 )

@@ -30,8 +30,7 @@ def others_answers(obs: Observations, seed: int = 0) -> Others | None:
     n_other, total, count = np.zeros((3, len(obs)))
     answer = obs.numeric_answer()
     for whole in obs.blocks():
-        first, second = obs.pair_columns(whole.config[0])
-        block, trial = _repeated(whole, codes, np.bincount(np.r_[first, second]), len(first))
+        block, trial, pair = _repeated(obs, whole, codes)
         if not len(rows := block.rows):
             continue
         n_other[rows] = _of_others(np.ones(len(rows)), trial, person[rows])
@@ -39,10 +38,9 @@ def others_answers(obs: Observations, seed: int = 0) -> Others | None:
             mean = _of_others(answer[rows], trial, person[rows]) / np.maximum(n_other[rows], 1)
             total[rows], count[rows] = (answer[rows] - mean) ** 2, 1
             continue
-        a, b = codes[block.stimuli[first]], codes[block.stimuli[second]]
-        people = np.broadcast_to(person[rows], a.shape).ravel()
-        votes = _of_others(obs.pair_evidence(block).ravel(), (trial + a * b).ravel(), people)
-        total[rows], count[rows] = obs.count_hits(block, votes.reshape(a.shape).round(4))
+        people = np.broadcast_to(person[rows], pair.shape).ravel()
+        votes = _of_others(obs.pair_evidence(block).ravel(), (3 * trial + pair).ravel(), people)
+        total[rows], count[rows] = obs.count_hits(block, votes.reshape(pair.shape).round(4))
     is_repeated = n_other > 0
     weight = obs.weight * is_repeated
     if not weight @ count:
@@ -53,19 +51,19 @@ def others_answers(obs: Observations, seed: int = 0) -> Others | None:
 
 
 def _repeated(
-    block: Block, codes: np.ndarray, roles: np.ndarray, n_pair: int
-) -> tuple[Block, np.ndarray]:
-    """The trials that occur more than once, with a key that does not depend on the answer.
+    obs: Observations, block: Block, codes: np.ndarray
+) -> tuple[Block, np.ndarray, np.ndarray]:
+    """The trials that occur more than once, with a hash of each and of each of its pairs.
 
-    Columns that are in equally many pairs play the same role, as a query's references do.
+    Two trials are the same if they compare the same pairs, whatever was answered.
     """
-    key = np.zeros(len(block.rows), np.uint64)
-    for stimuli, role in zip(block.stimuli, roles, strict=True):
-        key += codes[stimuli] * np.uint64(2 * role + 1)
+    first, second = obs.pair_columns(block.config[0])
+    shown = codes[block.stimuli]
+    key = sum(shown[a] * shown[b] for a, b in zip(first, second, strict=True))
     rows = np.flatnonzero(pd.Series(key).duplicated(keep=False))
-    if len(rows) * n_pair > MAX_PAIRS:
-        rows = rows[np.argsort(key[rows], kind="stable")[: MAX_PAIRS // n_pair]]
-    return block.take(rows), key[rows]
+    if len(rows) * len(first) > MAX_PAIRS:
+        rows = rows[np.argsort(key[rows], kind="stable")[: MAX_PAIRS // len(first)]]
+    return block.take(rows), key[rows], shown[:, rows][first] * shown[:, rows][second]
 
 
 def _of_others(values: np.ndarray, key: np.ndarray, person: np.ndarray) -> np.ndarray:

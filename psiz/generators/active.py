@@ -31,10 +31,10 @@ class ActiveGenerator:
         n_candidate: int = N_CANDIDATE,
         random_share: float = RANDOM_SHARE,
     ) -> None:
-        if not isinstance(random, RandomRank | RandomOddOneOut):
-            kind = random.docket_class.kind
+        if random.example().abridged(1).outcome_orders() is None:
             raise ValueError(
-                f"Active selection is for rank and odd one out, not for {kind} trials."
+                "Active selection is for trials whose outcomes can be listed, such as rank and "
+                f"odd one out, not for {random.docket_class.kind} trials."
             )
         if isinstance(random, RandomOddOneOut):
             checks.count("n_present", random.width, 3, MAX_ODD_PRESENT)
@@ -107,11 +107,10 @@ class ActiveGenerator:
         is_free = _show_unseen(rows, is_seen, rng)
         if not (len(rows) and emb.has_structure and is_seen.any()):
             return
-        example = self.random.as_docket(np.arange(width)[None], None)
         loc, variance = _belief(view.loc, view.scale, index)
         n_random = int(self.random_share * len(rows))
         with backend.without_overhead():
-            search = Search(Information(view, example), loc, variance, width, rng)
+            search = Search(Information(view, self.random.example()), loc, variance, width, rng)
             search.expect(rows[:n_random])
             search.improve(rows[n_random:], is_free[n_random:], self.n_candidate)
 

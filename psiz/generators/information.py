@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable
 from itertools import combinations_with_replacement
-from math import perm
 from typing import Any
 
 import numpy as np
@@ -33,7 +32,7 @@ class Information:
         pairs: tuple[np.ndarray, np.ndarray] = view.behavior.observations.pair_columns(n_column)
         self.first, self.second = pairs
         n_pair = len(self.first)
-        outcomes = next(_with_few_outcomes(example).answered_every_way()[0].blocks())
+        outcomes = next(example.abridged(MAX_OUTCOMES).answered_every_way()[0].blocks())
         self._config, shown = outcomes.config, outcomes.stimuli
         number = np.zeros((n_column, n_column), np.int32)
         number[self.first, self.second] = number[self.second, self.first] = np.arange(n_pair)
@@ -132,12 +131,3 @@ class Information:
 
 def _gaps(loc: np.ndarray, variance: np.ndarray, a: np.ndarray, b: np.ndarray) -> tuple[Any, Any]:
     return loc.take(a, 0) - loc.take(b, 0), variance.take(a, 0) + variance.take(b, 0)
-
-
-def _with_few_outcomes(example: Any) -> Any:
-    """Judge a long ranking by its first choices, which favour the same trials."""
-    while example.kind == "rank" and (n_select := int(example.n_select[0])) > 1:
-        if perm(example.max_n_reference, n_select) <= MAX_OUTCOMES:
-            break
-        example = example.replace(n_select=n_select - 1)
-    return example

@@ -1,7 +1,8 @@
 """Random dockets of every kind."""
 
+import re
 from collections.abc import Iterable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from psiz._internal import checks
 from psiz.catalog import Catalog
 from psiz.generators.rows import balanced_rows, uniform_rows
 from psiz.trials import Docket, OddOneOutDocket, RankDocket, RateDocket, SortDocket
+from psiz.trials.kinds import register
 
 MAX_CELLS = 500_000_000  # 2 GB of indices
 
@@ -18,7 +20,17 @@ Stimuli = int | Catalog | Iterable[str]
 class RandomGenerator:
     """What the random generators share. `RandomRank` describes the arguments."""
 
-    docket_class: ClassVar[type[Docket]]
+    docket_class: type[Docket]
+    designs: ClassVar[str]  # examples of the names that `for_design` takes
+
+    def __init_subclass__(cls) -> None:
+        if "docket_class" in vars(cls):
+            register(cls.docket_class.kind, "generator", cls)
+
+    @classmethod
+    def for_design(cls, name: str, n_stimuli: Stimuli, **options: Any) -> Self | None:
+        """The generator of a design, named in lower case without hyphens; None if it is not one."""
+        return None
 
     def __init__(self, n_stimuli: Stimuli, width: int, balanced: bool, catch_rate: float) -> None:
         self.n_stimuli, self.labels = count_and_labels(n_stimuli)
@@ -52,6 +64,10 @@ class RandomGenerator:
 
     def as_docket(self, rows: np.ndarray, labels: Iterable[str] | None) -> Any:
         return self.docket_class(rows, stimulus_labels=labels)
+
+    def example(self) -> Any:
+        """A docket of one trial, which shows the stimuli 0, 1, 2 and so on."""
+        return self.as_docket(np.arange(self.width)[None], None)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.describe()})"
@@ -88,6 +104,14 @@ class RandomRank(RandomGenerator):
     """
 
     docket_class = RankDocket
+    designs = "triplets, 8-rank-2, 8-choose-2"
+
+    @classmethod
+    def for_design(cls, name: str, n_stimuli: Stimuli, **options: Any) -> Self | None:
+        if match := re.fullmatch(r"(\d+)(rank|choose)(\d+)", name):
+            n_reference, n_select = int(match[1]), int(match[3])
+            return cls(n_stimuli, n_reference, n_select, is_ranked=match[2] == "rank", **options)
+        return cls(n_stimuli, **options) if name in ("triplet", "triplets", "rank") else None
 
     def __init__(
         self,
@@ -119,6 +143,12 @@ class RandomOddOneOut(RandomGenerator):
     """Odd-one-out trials of `n_present` stimuli. See `RandomRank` for the other arguments."""
 
     docket_class = OddOneOutDocket
+    designs = "odd-one-out, 4-odd-one-out"
+
+    @classmethod
+    def for_design(cls, name: str, n_stimuli: Stimuli, **options: Any) -> Self | None:
+        match = re.fullmatch(r"(\d*)oddoneout", name)
+        return cls(n_stimuli, int(match[1] or 3), **options) if match else None
 
     def __init__(
         self,
@@ -136,6 +166,11 @@ class RandomRate(RandomGenerator):
     """Pairs to rate. See `RandomRank` for the arguments."""
 
     docket_class = RateDocket
+    designs = "rate"
+
+    @classmethod
+    def for_design(cls, name: str, n_stimuli: Stimuli, **options: Any) -> Self | None:
+        return cls(n_stimuli, **options) if name in ("rate", "rating", "ratings") else None
 
     def __init__(
         self, n_stimuli: Stimuli, *, balanced: bool = False, catch_rate: float = 0.0
@@ -147,6 +182,15 @@ class RandomSort(RandomGenerator):
     """Decks of `n_card` cards to sort, by default all the stimuli. A sort has no catch trials."""
 
     docket_class = SortDocket
+    designs = "sort, 20-sort"
+
+    @classmethod
+    def for_design(cls, name: str, n_stimuli: Stimuli, **options: Any) -> Self | None:
+        if not (match := re.fullmatch(r"(\d*)sort", name)):
+            return None
+        if options.pop("catch_rate", 0):
+            raise ValueError("catch_rate must be 0 for a sort, which shows each card once.")
+        return cls(n_stimuli, int(match[1]) if match[1] else None, **options)
 
     def __init__(
         self, n_stimuli: Stimuli, n_card: int | None = None, *, balanced: bool = False

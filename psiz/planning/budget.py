@@ -12,7 +12,7 @@ from psiz._internal.parallel import run_jobs
 from psiz.agents.truth import CONSISTENCY
 from psiz.fitting.geometry import group_weights
 from psiz.generators.active import MAX_TRIALS
-from psiz.generators.uniform import RandomGenerator, RandomRank
+from psiz.generators.uniform import RandomGenerator
 from psiz.models import Proxy
 from psiz.planning.result import Plan
 from psiz.planning.study import Study
@@ -97,9 +97,11 @@ def plan(
     for design in _names("designs", designs):
         generator = generators.for_design(design, n_stimuli)
         kind, rounds = generator.docket_class.kind, _rounds(generator, most)
-        seconds[design] = _usual_seconds(generator)
+        example = generator.example()
+        seconds[design] = float(example.usual_seconds()[0])
+        can_choose = example.abridged(1).outcome_orders() is not None
         models = [agents.ground_truth(z, kind, like=pilot, attention=attention) for z in maps]
-        for way in ways if kind in ("rank", "oddoneout") or ways == ["active"] else ["random"]:
+        for way in ways if can_choose or ways == ["active"] else ["random"]:
             generators.for_design(design, n_stimuli, active=way == "active")  # refuses early
             studies += [
                 Study(model, design, way == "active", rounds, number, r2, lapse_rate)
@@ -155,12 +157,3 @@ def _rounds(generator: RandomGenerator, most: int) -> list[int]:
         step = min(totals[-1] * (GROWTH - 1), MAX_TRIALS)
         totals.append(min(totals[-1] + int(np.ceil(step)), most))
     return totals
-
-
-def _usual_seconds(generator: RandomGenerator) -> float:
-    """Near the medians of birds-16 (3.1 s a triplet, 8.9 s 8-rank-2) and social-videos (4.8 s)."""
-    if isinstance(generator, RandomRank):
-        return 0.75 * generator.n_reference + 1.5 * generator.n_select
-    return (
-        generator.width * {"oddoneout": 1.6, "rate": 2.0, "sort": 5.0}[generator.docket_class.kind]
-    )

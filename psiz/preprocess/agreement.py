@@ -3,7 +3,7 @@
 A trial says of each of its pairs how much more alike than expected it was judged
 (`pair_evidence`). The statistic is the sum of that evidence times the map's log similarity: the
 score test of "guessing" against "following the map". Its variance under guessing is that of
-shuffling the stimuli within a trial or, where a trial is one pair, a participant's answers.
+the shuffle that the kind of trial declares (`guessing_shuffles`).
 """
 
 from typing import Any
@@ -53,19 +53,21 @@ def _sums(obs: Observations, emb: Any, people: pd.Index) -> np.ndarray:
     component = np.append(emb.component, [-1] * n_unknown)
     for block in obs.blocks():
         first, second = obs.pair_columns(block.config[0])
-        size = len(block.rows) if len(first) == 1 else max(PAIRS_PER_CHUNK // len(first), 1)
+        shuffled = obs.guessing_shuffles(block.config[0])
+        size = len(block.rows) if shuffled == "trials" else max(PAIRS_PER_CHUNK // len(first), 1)
         for start in range(0, len(block.rows), size):
             chunk = block.take(slice(start, start + size))
             a, b = chunk.stimuli[first], chunk.stimuli[second]
             is_known = (component[a] == component[b]) & (component[a] >= 0)
             evidence = obs.pair_evidence(chunk).astype(float)
             log_s = np.log(emb.similarity(z[a], z[b]).astype(float) + 1e-30)
-            if len(first) == 1:
+            if shuffled == "trials":
                 owner = person[chunk.rows][is_known[0]]
                 terms = _within_people(evidence[is_known], log_s[is_known], owner)
             else:
                 owner = person[chunk.rows]
-                terms = _within_trials(evidence, log_s, is_known, first, second)
+                ends = np.r_[first, second] if shuffled == "stimuli" else None
+                terms = _within_trials(evidence, log_s, is_known, ends)
             sums += [np.bincount(owner, values, len(people)) for values in terms]
     return sums
 
@@ -81,18 +83,21 @@ def _within_people(evidence: np.ndarray, log_s: np.ndarray, owner: np.ndarray) -
 
 
 def _within_trials(
-    evidence: np.ndarray, log_s: np.ndarray, known: np.ndarray, first: Any, second: Any
+    evidence: np.ndarray, log_s: np.ndarray, known: np.ndarray, columns: np.ndarray | None
 ) -> Terms:
-    """Each trial's terms of the four sums, from (n_pair, n_trial) arrays."""
+    """Each trial's terms of the four sums, from (n_pair, n_trial) arrays.
+
+    With the `columns` of all first and then all second stimuli, these are shuffled, not the pairs.
+    """
     n_pair = np.maximum(known.sum(axis=0), 1)
     e, x = (known * (v - (known * v).sum(axis=0) / n_pair) for v in (evidence, log_s))
     ee, xx = (e * e).sum(axis=0), (x * x).sum(axis=0)
     variance = ee * xx / np.maximum(n_pair - 1, 1)
-    if first.max() > 1:
+    if columns is not None and len(e) > 3:
         # All pairs of four or more stimuli, which are shuffled whole as in Mantel's test. What
         # each stimulus adds to all of its pairs, and the rest, then vary apart.
-        pair = np.tile(np.arange(len(first)), 2)
-        ends = scipy.sparse.csr_array((np.ones(len(pair)), (np.r_[first, second], pair)))
+        pair = np.tile(np.arange(len(e)), 2)
+        ends = scipy.sparse.csr_array((np.ones(len(pair)), (columns, pair)))
         n = np.maximum((ends @ known > 0).sum(axis=0), 3)
         e_own, x_own = (((ends @ v) ** 2).sum(axis=0) / (n - 2) for v in (e, x))
         rest = abs((ee - e_own) * (xx - x_own)) / np.maximum(n * (n - 3) / 2, 1)

@@ -1,17 +1,11 @@
 """Catch trials show one stimulus twice, so they have a right answer."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from psiz._internal import checks
 from psiz.trials import Observations
 from psiz.utils.splits import AnyObservations
-
-# Per trial: whether the answer is the best one, whether it passes, and a guess's chance to pass.
-# The chance is NaN where the trial has no right answer.
-Marks = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 _CREDIT_FOR_A_PASS = {"lenient": 1.0, "partial": 0.5, "strict": 0.0}
 
@@ -78,34 +72,8 @@ def grades_and_chance(obs: Observations, grade_mode: str) -> tuple[np.ndarray, n
     checks.option("grade_mode", grade_mode, _CREDIT_FOR_A_PASS)
     grades, chances = np.full((2, obs.n_trial), np.nan)
     rows = np.flatnonzero(obs.is_catch)
-    if rows.size and obs.kind in _MARKERS:
-        is_best, passes, chances[rows] = _MARKERS[obs.kind](obs, rows)
+    if rows.size:
+        is_best, passes, chances[rows] = obs.mark_catch_trials(rows)
         credit = np.where(is_best, 1.0, passes * _CREDIT_FOR_A_PASS[grade_mode])
         grades[rows] = np.where(np.isnan(chances[rows]), np.nan, credit)
     return grades, chances
-
-
-def _mark_rank(obs: Any, rows: np.ndarray) -> Marks:
-    shown, n_select = obs.stimulus_set[rows], obs.n_select[rows]
-    is_copy = shown[:, 1:] == shown[:, :1]
-    has_copy = is_copy.any(axis=1)
-    passes = has_copy & (is_copy.argmax(axis=1) < n_select)
-    is_best = np.where(obs.is_ranked[rows], is_copy[:, 0], passes)
-    return is_best, passes, np.where(has_copy, n_select / obs.n_reference[rows], np.nan)
-
-
-def _mark_odd_one_out(obs: Any, rows: np.ndarray) -> Marks:
-    shown, n_present = obs.stimulus_set[rows], obs.n_present[rows]
-    is_single = ((shown[:, :, None] == shown[:, None]).sum(axis=2) == 1) & (shown >= 0)
-    passes = is_single[np.arange(len(rows)), n_present - 1]
-    chance = is_single.sum(axis=1) / n_present
-    return passes, passes, np.where((chance > 0) & (chance < 1), chance, np.nan)
-
-
-def _mark_rate(obs: Any, rows: np.ndarray) -> Marks:
-    level, top = obs.rating_scale.level(obs.rating[rows]), obs.rating_scale.n_level - 1
-    is_self = obs.stimulus_set[rows, 0] == obs.stimulus_set[rows, 1]
-    return level == top, level > top / 2, np.where(is_self, (top + 1) // 2 / (top + 1), np.nan)
-
-
-_MARKERS = {"rank": _mark_rank, "oddoneout": _mark_odd_one_out, "rate": _mark_rate}

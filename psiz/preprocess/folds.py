@@ -11,8 +11,9 @@ import pandas as pd
 
 from psiz._internal import checks
 from psiz._internal.parallel import run_jobs
-from psiz.trials import Observations, RateObservations
+from psiz.trials import Observations
 from psiz.trials.parts import as_parts, judged, people_of, person_index, with_named_groups
+from psiz.utils.splits import deal
 
 Fit = Callable[[list[Observations]], Any]
 
@@ -71,7 +72,7 @@ class HeldOutFits:
 
 def make_folds(obs: Any, *, n_fold: int | None = None, seed: int | None = 0) -> HeldOutFits:
     """Share out the trials as `fit_folds` does, and fit nothing."""
-    parts = _with_fixed_meaning([judged(part) for part in as_parts(obs)])
+    parts = with_named_groups([judged(part).self_contained() for part in as_parts(obs)])
     n_trial = sum(map(len, parts))
     n_fold = (3 if n_trial > MANY_TRIALS else 5) if n_fold is None else n_fold
     checks.count("n_fold", n_fold, 2)
@@ -79,7 +80,7 @@ def make_folds(obs: Any, *, n_fold: int | None = None, seed: int | None = 0) -> 
     fold_of = _folds_of_people(parts, n_fold, rng)
     return HeldOutFits(
         parts,
-        fold_of or [rng.permutation(len(part)) % n_fold for part in parts],
+        fold_of or [deal(len(part), n_fold, rng) for part in parts],
         {},
         by_participant=fold_of is not None,
     )
@@ -128,24 +129,13 @@ def _fit_fold(fit: Fit, folds: HeldOutFits, fold: int) -> Any:
     return fit_quietly(fit, folds.training(fold))
 
 
-def _with_fixed_meaning(parts: list[Observations]) -> list[Observations]:
-    """Spell out what a subset would otherwise infer anew: the groups and the rating scale."""
-    fixed = []
-    for obs in with_named_groups(parts):
-        if isinstance(obs, RateObservations) and (scale := obs.rating_scale).high > scale.low:
-            step = 0 if scale.is_continuous else scale.step
-            obs = obs.replace(scale=(scale.low, scale.high, step))
-        fixed.append(obs)
-    return fixed
-
-
 def _folds_of_people(
     parts: list[Observations], n_fold: int, rng: np.random.Generator
 ) -> list[np.ndarray] | None:
     people = people_of(parts)
     if len(people) < MIN_PEOPLE:
         return None
-    fold_of_person = np.append(rng.permutation(len(people)) % n_fold, -1)
+    fold_of_person = np.append(deal(len(people), n_fold, rng), -1)
     fold_of = [fold_of_person[person_index(obs, people)] for obs in parts]
     return fold_of if _coverage(parts, fold_of, n_fold) >= MIN_COVERAGE else None
 

@@ -11,15 +11,13 @@ from psiz._internal import checks
 from psiz.preprocess.agreement import agreement
 from psiz.preprocess.catch import grades_and_chance
 from psiz.preprocess.folds import Fit, HeldOutFits, fit_folds
-from psiz.trials import Observations, RankObservations, RateObservations, SortObservations
+from psiz.trials import Observations, RateObservations
 from psiz.trials.parts import as_parts, people_of, person_index
 
 MIN_RT_MS = 300.0
 FAST_FRACTION = 0.25  # of the median time for trials of the same size
-SAME_POSITION_SHARE, SAME_ANSWER_P = 0.9, 0.001
-SAME_RATING_SHARE = 0.98  # a careful rater may well find nearly every pair unalike
+SAME_ANSWER_P = 0.001
 ABOVE_CHANCE_Z, BELOW_TYPICAL_Z = 2.0, 1.645
-MIN_TWIN_CARDS = 12
 
 # For tables that people read.
 HEADINGS = {
@@ -35,8 +33,8 @@ HEADINGS = {
 RULES = {
     "failed catch trials": "missed two or more, and scored nearer to guessing than to perfect",
     "too fast": f"gave most answers in under {MIN_RT_MS:.0f} ms or a quarter of the usual time",
-    "same answer": f"chose one position on {SAME_POSITION_SHARE:.0%} or more of trials, or one "
-    f"rating on {SAME_RATING_SHARE:.0%}, which others did not",
+    "same answer": f"chose one position on {Observations.same_answer_share:.0%} or more of "
+    f"trials, or one rating on {RateObservations.same_answer_share:.0%}, which others did not",
     "at chance": "agreed with a map of the others no better than guessing would "
     f"(z < {ABOVE_CHANCE_Z:g}), and reliably worse than a typical participant on those trials",
 }
@@ -87,7 +85,7 @@ def check_participants(
         (sums.is_missed >= 2) & (means.grade < (1 + means.chance) / 2),
         means.is_fast > 0.5,
         (same.share >= means.most_same - 1e-9) & (same.p < SAME_ANSWER_P),
-        (agrees.agreement_z < bar) & (agrees.typical_z >= ABOVE_CHANCE_Z) & (means.has_twin < 0.5),
+        (agrees.agreement_z < bar) & (agrees.typical_z >= ABOVE_CHANCE_Z) & (means.is_shared < 0.5),
     ]
     is_failed, names = np.column_stack(failures).astype(bool), np.array(list(RULES))
     return pd.DataFrame(
@@ -127,14 +125,14 @@ def exclude_participants(obs: Any, participants: Iterable[Any]) -> Any:
     return kept[0] if parts[0] is obs else [part for part in kept if len(part)]
 
 
-_AVERAGED = ["grade", "chance", "is_fast", "most_same", "has_twin"]
+_AVERAGED = ["grade", "chance", "is_fast", "most_same", "is_shared"]
 
 
 def _per_trial(obs: Observations, part: int, people: pd.Index) -> pd.DataFrame:
     grade, chance = grades_and_chance(obs, "lenient")
     rt_ms = pd.Series(np.where(obs.rt_ms > 0, obs.rt_ms, np.nan))
     limit = np.maximum(FAST_FRACTION * rt_ms.groupby(obs.n_present).transform("median"), MIN_RT_MS)
-    answer, n_option = _answers(obs)
+    answer, n_option = obs.buttons()
     columns = {
         "person": person_index(obs, people),
         "is_catch": obs.is_catch,
@@ -146,34 +144,10 @@ def _per_trial(obs: Observations, part: int, people: pd.Index) -> pd.DataFrame:
         "design": obs.n_present + 10_000 * part,
         "answer": np.where(answer >= 0, answer, np.nan),
         "n_option": n_option,
-        "has_twin": _has_twin(obs),
-        "most_same": SAME_RATING_SHARE if obs.kind == "rate" else SAME_POSITION_SHARE,
+        "is_shared": obs.is_corroborated(),
+        "most_same": obs.same_answer_share,
     }
     return pd.DataFrame(columns)
-
-
-def _answers(obs: Observations) -> tuple[np.ndarray, Any]:
-    """Which button each trial's (first) answer was, -1 if unknown, and how many there were."""
-    if isinstance(obs, RateObservations):
-        return obs.rating_scale.level(obs.rating), obs.rating_scale.n_level
-    if obs.position is not None and isinstance(obs, RankObservations):
-        return obs.position[:, 1], obs.n_reference
-    if obs.position is not None and obs.kind == "oddoneout":
-        return obs.position[np.arange(obs.n_trial), obs.n_present - 1], obs.n_present
-    return np.full(obs.n_trial, -1), 1
-
-
-def _has_twin(obs: Observations) -> np.ndarray:
-    """Which sorts someone else made exactly. They follow a minority's rule, and are no guess."""
-    if not isinstance(obs, SortObservations):
-        return np.zeros(obs.n_trial, bool)
-    sorts = [
-        frozenset(frozenset(cards[piles == pile].tolist()) for pile in set(piles.tolist()) - {-1})
-        for cards, piles in zip(obs.stimulus_set, obs.pile, strict=True)
-    ]
-    same = pd.factorize(np.array(sorts, object))[0]
-    n_person = pd.Series(obs.agent_id).groupby(same).transform("nunique").to_numpy()
-    return (n_person > 1) & (obs.n_present >= MIN_TWIN_CARDS)
 
 
 def _same_answer(trials: pd.DataFrame) -> pd.DataFrame:

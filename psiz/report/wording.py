@@ -6,9 +6,9 @@ import pandas as pd
 import psiz
 from psiz._internal import checks
 from psiz.analysis.findings import Findings
+from psiz.trials import KINDS
 from psiz.utils.display import Overview
 
-KINDS = {"rank": "rank", "oddoneout": "odd-one-out", "rate": "rating", "sort": "sorting"}
 MEASURES = {"accuracy": "accuracy", "rmse": "RMSE", "loss": "loss"}
 
 
@@ -18,7 +18,7 @@ def counted(n: int, singular: str, plural: str | None = None) -> str:
 
 def kind_name(name: str) -> str:
     kind, *number = name.split()
-    return " ".join([KINDS.get(kind, kind), *number])
+    return " ".join([KINDS[kind].title, *number])
 
 
 def size(kind: str, n_trial: int, n_stimuli: int) -> str:

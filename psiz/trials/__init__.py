@@ -4,6 +4,7 @@ Stimuli count from 0, and -1 pads a row on the right.
 """
 
 from psiz.trials.base import Docket, Trials, load, stack
+from psiz.trials.kinds import KINDS
 from psiz.trials.observations import Block, Observations
 from psiz.trials.odd_one_out import OddOneOutDocket, OddOneOutObservations
 from psiz.trials.rank import RankDocket, RankObservations
@@ -13,6 +14,7 @@ from psiz.trials.sort import SortDocket, SortObservations
 load_trials = load
 
 __all__ = [
+    "KINDS",
     "Block",
     "Docket",
     "Observations",

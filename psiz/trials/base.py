@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from psiz._internal import checks, storage
+from psiz.trials.kinds import KINDS, register
 
 FORMAT_VERSION = 1
 
@@ -36,6 +37,7 @@ class Trials:
     """
 
     kind: ClassVar[str]
+    _role: ClassVar[str]  # in the registry of kinds
     row_fields: ClassVar[tuple[str, ...]] = ("stimulus_set",)
     set_fields: ClassVar[tuple[str, ...]] = ("stimulus_labels",)
     min_present: ClassVar[int] = 3
@@ -44,6 +46,7 @@ class Trials:
     def __init_subclass__(cls) -> None:
         if hasattr(cls, "kind"):
             _classes[cls.__name__] = cls
+            register(cls.kind, cls._role, cls)
 
     def __init__(
         self, stimulus_set: ArrayLike, *, stimulus_labels: Iterable[Any] | None = None
@@ -157,6 +160,17 @@ class Trials:
         """The padded arrays that a Keras model takes. `group` is [0, group id, agent id]."""
         return {"stimulus_set": self.stimulus_set, "group": np.zeros((self.n_trial, 3), np.int32)}
 
+    def sheet_columns(self, shown: np.ndarray, answered: np.ndarray | None) -> dict[str, Any]:
+        """A sheet's columns, from the (n_trial, n_column) labels on screen and as stored.
+
+        A docket has no `answered`. Columns of one entry for each stimulus make a row for each.
+        """
+        raise ValueError(f"A sheet needs a kind that defines sheet_columns; got {self.kind!r}.")
+
+    def timeline_variables(self, shown: list[list[str]]) -> dict[str, list[Any]]:
+        """What an experiment needs to show each trial, given its labels."""
+        return {"stimuli": shown}
+
     @classmethod
     def merge_fields(cls, parts: Sequence[Self]) -> list[dict[str, Any]]:
         """The `fields` of each part, restated with whole-set fields that all parts share."""
@@ -227,6 +241,39 @@ class Trials:
 class Docket(Trials):
     """Trials that nobody has judged yet."""
 
+    _role = "docket"
+    seconds_per_stimulus: ClassVar[float] = 1.6  # as in the odd-one-out trials of social-videos
+
+    def usual_seconds(self) -> np.ndarray:
+        """(n_trial,) how long a participant takes, for plans."""
+        return self.seconds_per_stimulus * self.n_present
+
+    def outcome_orders(self) -> list[np.ndarray] | None:
+        """For each row of `config_list`, the (n_outcome, n_column) orders that an answer can give.
+
+        None where an answer is more than an order of the columns.
+        """
+        return None
+
+    def answered_every_way(self) -> tuple[Any, np.ndarray, np.ndarray]:
+        """Every outcome of every trial as an observation, with its trial and outcome numbers."""
+        if (orders := self.outcome_orders()) is None:
+            raise ValueError(f"The outcomes of {self.kind} trials cannot be listed.")
+        config_idx = self.config_idx
+        counts = np.array([len(order) for order in orders], int)[config_idx]
+        trial = np.repeat(np.arange(self.n_trial), counts)
+        outcome = np.arange(len(trial)) - (np.cumsum(counts) - counts)[trial]
+        fields = self.subset(trial).fields()
+        shown = fields["stimulus_set"]
+        for config, order in enumerate(orders):
+            rows = config_idx[trial] == config
+            shown[rows, : order.shape[1]] = np.take_along_axis(shown[rows], order[outcome[rows]], 1)
+        return KINDS[self.kind].observations(**fields), trial, outcome
+
+    def abridged(self, max_outcomes: int) -> Self:
+        """Trials that teach much the same as these, with fewer outcomes if there are too many."""
+        return self
+
     def as_dataset(self, group: ArrayLike | None = None, *, batch_size: int | None = None) -> Any:
         """A ``tf.data.Dataset`` of model inputs. `group` rows are [0, group id, agent id]."""
         inputs = self.as_inputs()
@@ -286,18 +333,9 @@ def to_dataset(arrays: Any, batch_size: int | None) -> Any:
     return dataset if batch_size is None else dataset.batch(checks.count("batch_size", batch_size))
 
 
-def reorder(
-    stimulus_set: np.ndarray, config_idx: np.ndarray, orders: Sequence[np.ndarray]
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Repeat each trial in every column order of its configuration; also number trial and order."""
-    counts = np.array([len(order) for order in orders], int)[config_idx]
-    trial = np.repeat(np.arange(len(stimulus_set)), counts)
-    outcome = np.arange(len(trial)) - (np.cumsum(counts) - counts)[trial]
-    shown = stimulus_set[trial]
-    for config, order in enumerate(orders):
-        rows = config_idx[trial] == config
-        shown[rows, : order.shape[1]] = np.take_along_axis(shown[rows], order[outcome[rows]], 1)
-    return shown, trial, outcome
+def numbered(stem: str, cells: np.ndarray) -> dict[str, np.ndarray]:
+    """A column for each of `cells`' columns, named from ``stem_1`` on."""
+    return {f"{stem}_{number}": column for number, column in enumerate(cells.T, 1)}
 
 
 def first_seen_codes(columns: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

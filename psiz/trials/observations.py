@@ -1,7 +1,7 @@
 """Judged trials: who answered, and the interface through which any kind is fitted."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,10 @@ from numpy.typing import ArrayLike
 
 from psiz._internal import checks
 from psiz.trials.base import Trials, first_seen_codes, to_dataset
+
+# Per catch trial: whether the answer is the best one, whether it passes, and a guess's chance to
+# pass. The chance is NaN where the trial has no right answer.
+Marks = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 class Block(NamedTuple):
@@ -52,6 +56,9 @@ class Observations(Trials):
     )
     set_fields: ClassVar[tuple[str, ...]] = (*Trials.set_fields, "agent_labels", "group_labels")
 
+    _role = "observations"
+    title: ClassVar[str | None] = None  # the kind in a sentence, if not its name
+    same_answer_share: ClassVar[float] = 0.9  # of one button, which marks a careless participant
     is_choice: ClassVar[bool] = False  # whether the answer is one of a few listed outcomes
     typical_tau: ClassVar[float] = 1.0  # the kernel shape to assume where it cannot be learned
     prior_firmness: ClassVar[float] = 1.0  # how much a small study's prior resists widening
@@ -146,6 +153,18 @@ class Observations(Trials):
         first, second = np.triu_indices(n_column, 1)
         return first, second
 
+    @classmethod
+    def guessing_shuffles(cls, n_column: int) -> Literal["trials", "stimuli", "pairs"]:
+        """What a guesser's answers are indifferent to, which sets the variance of chance.
+
+        The stimuli of a trial that compares all its pairs, the pairs of any other, or the
+        trials themselves where each is a single pair.
+        """
+        n_pair = len(cls.pair_columns(n_column)[0])
+        if n_pair == 1:
+            return "trials"
+        return "stimuli" if n_pair == n_column * (n_column - 1) // 2 else "pairs"
+
     def pair_evidence(self, block: Block) -> np.ndarray:
         """(n_pair, n_trial): how much more alike than expected each pair was judged."""
         raise NotImplementedError
@@ -172,6 +191,22 @@ class Observations(Trials):
     def check_informative(self) -> None:
         """Raise if the answers cannot say which stimuli are alike."""
 
+    def mark_catch_trials(self, rows: np.ndarray) -> Marks:
+        """Grade these catch trials. By default none has a right answer."""
+        return np.zeros(len(rows), bool), np.zeros(len(rows), bool), np.full(len(rows), np.nan)
+
+    def buttons(self) -> tuple[np.ndarray, Any]:
+        """Which button each trial's (first) answer was, -1 if unknown, and how many there were."""
+        return np.full(self.n_trial, -1), 1
+
+    def is_corroborated(self) -> np.ndarray:
+        """Which answers someone else gave too, although guesses would hardly ever coincide."""
+        return np.zeros(self.n_trial, bool)
+
+    def self_contained(self) -> Self:
+        """The same trials, stating whatever a subset of them would otherwise infer anew."""
+        return self
+
     def _block_config(self) -> list[np.ndarray]:
         return [self.n_present]
 
@@ -191,6 +226,11 @@ class Observations(Trials):
         }
         facts = super()._facts() + [f"{n:,} {what}" for what, n in counts.items() if n > 1]
         return facts + ([f"{n:,} catch trials"] if (n := self.is_catch.sum()) else [])
+
+
+def mean_loss(log_prob: np.ndarray, weight: np.ndarray) -> float:
+    """The loss: minus the log probability per judgment, where a weight counts as repeats."""
+    return -float(np.average(log_prob, weights=weight))
 
 
 def wins(first: np.ndarray, second: np.ndarray) -> np.ndarray:

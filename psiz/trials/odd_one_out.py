@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from psiz.trials.base import Docket, reorder
-from psiz.trials.observations import Block, Observations
+from psiz.trials.base import Docket, Trials, numbered
+from psiz.trials.observations import Block, Marks, Observations
 
 
 def pairs_that_stay(n_column: int) -> np.ndarray:
@@ -16,22 +16,27 @@ def pairs_that_stay(n_column: int) -> np.ndarray:
     return ((first != odd) & (second != odd)).astype(np.float32)
 
 
-class OddOneOutDocket(Docket):
+class _OddOneOutTrials(Trials):
+    """What odd-one-out dockets and observations share."""
+
+    def sheet_columns(self, shown: np.ndarray, answered: np.ndarray | None) -> dict[str, Any]:
+        odd = None if answered is None else answered[np.arange(self.n_trial), self.n_present - 1]
+        return numbered("stimulus", shown) | {"odd": odd}
+
+
+class OddOneOutDocket(_OddOneOutTrials, Docket):
     """Odd-one-out trials to show. A row is three or more stimuli."""
 
     kind = "oddoneout"
 
-    def answered_every_way(self) -> tuple["OddOneOutObservations", np.ndarray, np.ndarray]:
-        """Every outcome of every trial as an observation, with its trial and its odd column."""
-        orders = [
+    def outcome_orders(self) -> list[np.ndarray]:
+        return [
             np.array([[*np.delete(np.arange(n), odd), odd] for odd in range(n)])
             for n in self.config_list.n_present
         ]
-        shown, trial, outcome = reorder(self.stimulus_set, self.config_idx, orders)
-        return OddOneOutObservations(shown), trial, outcome
 
 
-class OddOneOutObservations(Observations):
+class OddOneOutObservations(_OddOneOutTrials, Observations):
     """Judged odd-one-out trials. The odd one is last in its row, before any padding.
 
     See `Observations` for the arguments.
@@ -41,6 +46,7 @@ class OddOneOutObservations(Observations):
     """
 
     kind = "oddoneout"
+    title = "odd-one-out"
     is_choice = True
 
     def pair_evidence(self, block: Block) -> np.ndarray:
@@ -58,6 +64,18 @@ class OddOneOutObservations(Observations):
 
     def chance_accuracy(self) -> np.ndarray:
         return 1 / self.n_present
+
+    def mark_catch_trials(self, rows: np.ndarray) -> Marks:
+        shown, n_present = self.stimulus_set[rows], self.n_present[rows]
+        is_single = ((shown[:, :, None] == shown[:, None]).sum(axis=2) == 1) & (shown >= 0)
+        passes = is_single[np.arange(len(rows)), n_present - 1]
+        chance = is_single.sum(axis=1) / n_present
+        return passes, passes, np.where((chance > 0) & (chance < 1), chance, np.nan)
+
+    def buttons(self) -> tuple[np.ndarray, Any]:
+        if self.position is None:
+            return super().buttons()
+        return self.position[np.arange(self.n_trial), self.n_present - 1], self.n_present
 
     def _spell(self, trial: int, names: np.ndarray) -> dict[str, Any]:
         return {"odd": names[-1], "others": names[:-1]}

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from itertools import combinations, permutations
 from math import comb, perm
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
 from psiz._internal import checks
-from psiz.trials.base import Docket, Trials, reorder
-from psiz.trials.observations import Block, Observations, wins
+from psiz.trials.base import Docket, Trials, numbered
+from psiz.trials.observations import Block, Marks, Observations, wins
 
 MAX_UNRANKED_SELECT = 12  # the exact probability visits every subset of the choices
 MAX_OUTCOMES = 1_000_000
@@ -53,12 +53,24 @@ class _RankTrials(Trials):
             for row in self.config_list.itertuples()
         ]
 
-    def answered_every_way(self) -> tuple["RankObservations", np.ndarray, np.ndarray]:
-        """Every outcome of every trial as an observation, with its trial and outcome numbers."""
-        config_idx = self.config_idx
-        orders = [np.c_[np.zeros(len(o), int), o + 1] for o in self.all_outcomes()]
-        shown, trial, outcome = reorder(self.stimulus_set, config_idx, orders)
-        return RankObservations(shown, self.n_select[trial], self.is_ranked[trial]), trial, outcome
+    def sheet_columns(self, shown: np.ndarray, answered: np.ndarray | None) -> dict[str, Any]:
+        columns = {"query": shown[:, 0], **numbered("reference", shown[:, 1:])}
+        columns["n_select"] = self.n_select
+        if not self.is_ranked.all():
+            columns["is_ranked"] = self.is_ranked
+        is_select = self.is_select(compress=True)
+        chosen = np.full(is_select.shape, None)
+        if answered is not None:
+            chosen[is_select] = answered[self.is_select()]
+        return columns | numbered("choice", chosen)
+
+    def timeline_variables(self, shown: list[list[str]]) -> dict[str, list[Any]]:
+        return {
+            "query": [row[0] for row in shown],
+            "references": [row[1:] for row in shown],
+            "n_select": self.n_select.tolist(),
+            "is_ranked": self.is_ranked.tolist(),
+        }
 
     def as_inputs(self) -> dict[str, np.ndarray]:
         inputs = super().as_inputs() | {"is_select": self.is_select(compress=True)}
@@ -120,6 +132,19 @@ class RankDocket(_RankTrials, Docket):
         super().__init__(stimulus_set, stimulus_labels=stimulus_labels)
         self._set_choices(n_select, is_ranked)
 
+    def usual_seconds(self) -> np.ndarray:
+        # Near the medians of birds-16: 3.1 s for a triplet and 8.9 s for 8-rank-2.
+        return 0.75 * self.n_reference + 1.5 * self.n_select
+
+    def outcome_orders(self) -> list[np.ndarray]:
+        return [np.c_[np.zeros(len(order), int), order + 1] for order in self.all_outcomes()]
+
+    def abridged(self, max_outcomes: int) -> Self:
+        n_select = int(self.n_select.max())
+        while n_select > 1 and perm(self.max_n_reference, n_select) > max_outcomes:
+            n_select -= 1
+        return self.replace(n_select=np.minimum(self.n_select, n_select))
+
 
 class RankObservations(_RankTrials, Observations):
     """Judged rank trials. A row is the query, the choices (best first), then the rest.
@@ -175,6 +200,19 @@ class RankObservations(_RankTrials, Observations):
         gammaln = scipy.special.gammaln
         orders = np.where(self.is_ranked, 0, gammaln(self.n_select + 1))
         return orders + gammaln(self.n_present - self.n_select) - gammaln(self.n_present)
+
+    def mark_catch_trials(self, rows: np.ndarray) -> Marks:
+        shown, n_select = self.stimulus_set[rows], self.n_select[rows]
+        is_copy = shown[:, 1:] == shown[:, :1]
+        has_copy = is_copy.any(axis=1)
+        passes = has_copy & (is_copy.argmax(axis=1) < n_select)
+        is_best = np.where(self.is_ranked[rows], is_copy[:, 0], passes)
+        return is_best, passes, np.where(has_copy, n_select / self.n_reference[rows], np.nan)
+
+    def buttons(self) -> tuple[np.ndarray, Any]:
+        if self.position is None:
+            return super().buttons()
+        return self.position[:, 1], self.n_reference
 
     def _spell(self, trial: int, names: np.ndarray) -> dict[str, Any]:
         end = 1 + self.n_select[trial]

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from psiz._internal import checks
-from psiz.trials.base import Docket
-from psiz.trials.observations import Block, Observations
+from psiz.trials.base import Docket, numbered
+from psiz.trials.observations import Block, Marks, Observations
 
 MAX_LEVELS = 101
 
@@ -69,6 +69,10 @@ class RateDocket(Docket):
 
     kind = "rate"
     min_present = max_present = 2
+    seconds_per_stimulus = 2.0
+
+    def sheet_columns(self, shown: np.ndarray, answered: np.ndarray | None) -> dict[str, Any]:
+        return numbered("stimulus", shown) | {"similarity": None}
 
 
 class RateObservations(Observations):
@@ -91,6 +95,8 @@ class RateObservations(Observations):
     """
 
     kind = "rate"
+    title = "rating"
+    same_answer_share = 0.98  # a careful rater may well find nearly every pair unalike
     min_present = max_present = 2
     row_fields = (*Observations.row_fields, "rating")
     set_fields = (*Observations.set_fields, "higher_means", "scale")
@@ -204,6 +210,22 @@ class RateObservations(Observations):
                 f"Every rating is {self.rating[0]:g}. Constant ratings do not say which stimuli "
                 "are alike."
             )
+
+    def mark_catch_trials(self, rows: np.ndarray) -> Marks:
+        level, top = self.rating_scale.level(self.rating[rows]), self.rating_scale.n_level - 1
+        is_self = self.stimulus_set[rows, 0] == self.stimulus_set[rows, 1]
+        return level == top, level > top / 2, np.where(is_self, (top + 1) // 2 / (top + 1), np.nan)
+
+    def buttons(self) -> tuple[np.ndarray, Any]:
+        return self.rating_scale.level(self.rating), self.rating_scale.n_level
+
+    def self_contained(self) -> Self:
+        if (scale := self.rating_scale).high == scale.low:
+            return self
+        return self.replace(scale=(scale.low, scale.high, 0 if scale.is_continuous else scale.step))
+
+    def sheet_columns(self, shown: np.ndarray, answered: np.ndarray | None) -> dict[str, Any]:
+        return numbered("stimulus", shown) | {f"{self.higher_means}ity": self.rating}
 
     def _response(self, rows: np.ndarray, n_column: int) -> dict[str, np.ndarray]:
         return {"level": self.rating_scale.level(self.rating[rows]).astype(np.int32)}

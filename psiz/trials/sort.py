@@ -4,12 +4,15 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy
 from numpy.typing import ArrayLike
 
 from psiz._internal import checks
 from psiz.trials.base import Docket, Trials
 from psiz.trials.observations import Block, Observations
+
+MIN_UNGUESSABLE_CARDS = 12
 
 
 class _SortTrials(Trials):
@@ -27,12 +30,16 @@ class SortDocket(_SortTrials, Docket):
     """Decks to sort. A row is the cards of one deck."""
 
     kind = "sort"
+    seconds_per_stimulus = 5.0
 
     def __init__(
         self, stimulus_set: ArrayLike, *, stimulus_labels: Iterable[Any] | None = None
     ) -> None:
         super().__init__(stimulus_set, stimulus_labels=stimulus_labels)
         self._check_cards()
+
+    def sheet_columns(self, shown: np.ndarray, answered: np.ndarray | None) -> dict[str, Any]:
+        return {"stimulus": shown, "pile": None}
 
 
 class SortObservations(_SortTrials, Observations):
@@ -45,6 +52,7 @@ class SortObservations(_SortTrials, Observations):
     """
 
     kind = "sort"
+    title = "sorting"
     typical_tau = 2.0  # piles have sharp edges
     prior_firmness = 20.0  # a few sorts can be matched perfectly, by a map that widens without end
     row_fields = (*Observations.row_fields, "pile")
@@ -98,6 +106,18 @@ class SortObservations(_SortTrials, Observations):
                 "Every sort has all its cards in one pile, or each card in a pile of its own, "
                 "so the sorts do not say which stimuli are alike."
             )
+
+    def is_corroborated(self) -> np.ndarray:
+        sorts = [
+            frozenset(frozenset(cards[piles == pile].tolist()) for pile in {*piles.tolist()} - {-1})
+            for cards, piles in zip(self.stimulus_set, self.pile, strict=True)
+        ]
+        same = pd.factorize(np.array(sorts, object))[0]
+        n_person = pd.Series(self.agent_id).groupby(same).transform("nunique").to_numpy()
+        return (n_person > 1) & (self.n_present >= MIN_UNGUESSABLE_CARDS)
+
+    def sheet_columns(self, shown: np.ndarray, answered: np.ndarray | None) -> dict[str, Any]:
+        return {"stimulus": answered, "pile": self.pile + 1}
 
     def _pair_counts(self) -> tuple[np.ndarray, np.ndarray]:
         """How many pairs each sort puts together, and how many it keeps apart."""

@@ -1,6 +1,6 @@
 """Hold out trials, or whole participants."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,14 +13,20 @@ AnyObservations = TypeVar("AnyObservations", bound=Observations)
 Indices = tuple[np.ndarray, np.ndarray]
 
 
+def deal(n_unit: int, n_fold: int, seed: Any) -> np.ndarray:
+    """(n_unit,) a random fold for each trial or participant. Fold sizes differ by at most 1."""
+    return np.random.default_rng(seed).permutation(n_unit) % n_fold
+
+
 def fold_indices(
     n_row: int, n_fold: int, *, groups: ArrayLike | None = None, seed: int | None = 0
 ) -> list[Indices]:
     """Shuffled (train, test) row indices for each fold. A group's rows stay on one side."""
-    unit, n_unit, what = _shuffled_units(n_row, groups, seed)
+    unit, n_unit, what = _units(n_row, groups)
     if checks.count("n_fold", n_fold, 2) > n_unit:
         raise ValueError(f"n_fold is {n_fold}, but there are only {n_unit} {what} to share out.")
-    return [_sides(unit % n_fold == fold) for fold in range(n_fold)]
+    fold_of = deal(n_unit, n_fold, seed)[unit]
+    return [_sides(fold_of == fold) for fold in range(n_fold)]
 
 
 def holdout_indices(
@@ -28,10 +34,11 @@ def holdout_indices(
 ) -> Indices:
     """Shuffled (train, test) row indices, neither empty. A group's rows stay on one side."""
     checks.number("test_fraction", test_fraction, 0, 1, strict=True)
-    unit, n_unit, what = _shuffled_units(n_row, groups, seed)
+    unit, n_unit, what = _units(n_row, groups)
     if n_unit < 2:
         raise ValueError(f"A split needs at least 2 {what}; got {n_unit}.")
-    return _sides(unit < np.clip(round(test_fraction * n_unit), 1, n_unit - 1))
+    n_test = np.clip(round(test_fraction * n_unit), 1, n_unit - 1)
+    return _sides(deal(n_unit, n_unit, seed)[unit] < n_test)
 
 
 def split(
@@ -73,7 +80,7 @@ def standard_split(
         raise ValueError(f"A three-way split needs at least 3 {what}; got {n_unit}.")
     order = np.arange(n_unit)
     if shuffle or seed is not None:
-        order = np.random.default_rng(seed).permutation(n_unit)
+        order = deal(n_unit, n_unit, seed)
     if not by_participant:
         order = order[np.argsort(obs.config_idx[order], kind="stable")]
     tenth = np.argsort(order)[unit] % 10
@@ -87,13 +94,6 @@ def _units(n_row: int, groups: ArrayLike | None) -> tuple[np.ndarray, int, str]:
         raise ValueError(f"groups must have one entry per row ({n_row}); got {np.shape(groups)}.")
     unit, distinct = pd.factorize(np.asarray(groups), use_na_sentinel=False)
     return unit, len(distinct), "participants or groups"
-
-
-def _shuffled_units(
-    n_row: int, groups: ArrayLike | None, seed: int | None
-) -> tuple[np.ndarray, int, str]:
-    unit, n_unit, what = _units(n_row, groups)
-    return np.random.default_rng(seed).permutation(n_unit)[unit], n_unit, what
 
 
 def _sides(is_test: np.ndarray) -> Indices:

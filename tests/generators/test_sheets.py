@@ -1,4 +1,5 @@
 import json
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -85,8 +86,11 @@ def test_a_bad_docket_is_explained(text, message, tmp_path):
         generators.read_docket(tmp_path / "a.csv")
 
 
-def test_a_kind_without_a_sheet_is_refused_by_name(monkeypatch):
-    docket = generators.RandomRate(5).generate(3, seed=0)
-    monkeypatch.setattr(docket, "kind", "tetrad")
+@mock.patch.dict(psiz.trials.KINDS)
+def test_a_kind_without_a_sheet_is_refused_by_name():
+    class TetradDocket(psiz.trials.Docket):
+        kind = "tetrad"
+
+    docket = TetradDocket([[0, 1, 2, 3]])
     with pytest.raises(ValueError, match="got 'tetrad'"):
         generators.to_sheet(docket)

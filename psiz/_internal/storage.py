@@ -2,7 +2,7 @@
 
 import io
 import os
-import secrets
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +10,8 @@ from typing import Any
 
 import h5py
 import numpy as np
+
+from psiz._internal import moves
 
 PathLike = str | os.PathLike[str]
 
@@ -26,23 +28,15 @@ def model_file(path: PathLike) -> Path:
 @contextmanager
 def atomic_path(path: PathLike, *, overwrite: bool = True) -> Iterator[Path]:
     """Yield a scratch path, with the same suffix, that replaces `path` if the block succeeds."""
-    target = Path(path).expanduser().resolve()
-    if target.is_dir():
-        raise IsADirectoryError(f"{path} is a folder; give the name of a file.")
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot write {path}: the folder {target.parent} does not exist.")
-    if target.exists() and not overwrite:
-        raise FileExistsError(f"{path} exists; pass overwrite=True to replace it.")
-    if target.exists() and not os.access(target, os.W_OK):  # a rename would not ask
-        raise PermissionError(f"Cannot write {path}: the file is read-only.")
-    scratch = target.with_name(f".psiz-{secrets.token_hex(6)}{target.suffix}")
+    target = moves.check_file(Path(path), overwrite)
+    scratch = moves.hidden_in(target.parent, target.suffix)
     try:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
         if target.exists():
             scratch.chmod(target.stat().st_mode)
-        scratch.replace(target)
+        (Path.replace if overwrite else moves.move_new)(scratch, target)
     except OSError as error:
         if error.errno is None or str(error.filename or scratch) != str(scratch):
             raise
@@ -81,10 +75,25 @@ def save_arrays(
         scratch.write_bytes(image.getbuffer())
 
 
+def open_hdf5(path: PathLike) -> h5py.File:
+    """Open a file to read. One that another program is writing raises a PermissionError."""
+    try:
+        return h5py.File(Path(path).expanduser(), "r")
+    except OSError as error:
+        if not re.search("unable to lock file|already open for write", str(error)):
+            raise
+        raise PermissionError(
+            f"{path} is open in another program, or that program stopped while writing it. "
+            "Close it there and try again."
+        ) from error
+
+
 def _is_earlier_save(path: Path, content: str, version: int) -> bool:
     try:
-        with h5py.File(path, "r") as file:
+        with open_hdf5(path) as file:
             return file.attrs["psiz_content"] == content and file.attrs["format_version"] <= version
+    except PermissionError:
+        raise
     except (OSError, KeyError):
         return path.is_file() and not path.stat().st_size  # as a temporary file starts out
 
@@ -103,7 +112,7 @@ def load_arrays(path: PathLike, content: str, version: int, *, marker: str) -> d
     if not h5py.is_hdf5(source):
         raise ValueError(f"{path} is not an HDF5 file, so it is not a psiz {content} file.")
     try:
-        with h5py.File(source, "r") as file:
+        with open_hdf5(path) as file:
             found = file.attrs.get("psiz_content", content)
             if found != content:
                 raise ValueError(f"{path} is a psiz {found} file, not a {content} file.")

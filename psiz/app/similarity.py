@@ -127,7 +127,7 @@ class SimilarityJob(Job):
             scores,
             ui.p(f"Would more trials help? {answer.capitalize()}. {reason}"),
             ui.h3("Participants"),
-            ui.p(wording.people(result)),
+            ui.p(wording.people(result.participants)),
             _participants(result.participants, refit_id) if len(result.participants) else None,
         )
 

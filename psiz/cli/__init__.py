@@ -8,6 +8,7 @@ everything heavier inside the function.
 import atexit
 import gc
 import importlib
+import io
 import os
 import signal
 import sys
@@ -40,6 +41,8 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run the command line, and exit with 0, 1 (failure), 2 (wrong usage) or 130 (Ctrl-C)."""
     if args is None:  # the process is ours
         _collect_garbage_rarely()
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not exist in its encoding
+            sys.stdout.reconfigure(errors="backslashreplace")
     on_terminate = signal.signal(signal.SIGTERM, _terminate)
     try:
         with warnings.catch_warnings():

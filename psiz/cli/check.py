@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import psiz
-from psiz.cli import common
+from psiz.cli import common, saving
 from psiz.cli.reading import Source, reads_judgments
 
 
@@ -42,7 +42,7 @@ def command(
     with common.cluster(scheduler):
         table = psiz.preprocess.check_participants(study.parts, fit, seed=seed, n_jobs=n_jobs)
     if csv is not None:
-        psiz.export.write_csv(table, csv)
+        saving.save_files({csv: functools.partial(psiz.export.write_csv, table)}, overwrite)
     headings = psiz.preprocess.participants.HEADINGS | {"reasons": "flagged for"}
     shown = table.sort_values(["flagged", "agreement"], ascending=[True, False])[list(headings)]
     shown = shown.dropna(axis="columns", how="all").rename(columns=headings)

@@ -1,4 +1,4 @@
-"""Options and output handling that the commands share."""
+"""Options that the commands share, and the checks on their outputs before the work starts."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -7,9 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
-import psiz
-from psiz._internal import extras
-from psiz.report.folder import REPORT_FILE, check_folder, output_folder
+from psiz._internal import extras, moves
+from psiz.report.folder import check_folder
 
 Seed = Annotated[int, typer.Option(min=0, help="Seed of every random step.")]
 NJobs = Annotated[
@@ -47,13 +46,7 @@ def cluster(scheduler: str | None) -> Iterator[None]:
 
 def check_output_file(path: Path, overwrite: bool) -> None:
     """Refuse, before the work starts, a file that could not or should not be written."""
-    target = path.expanduser()
-    if target.is_dir():
-        raise IsADirectoryError(f"{path} is a folder; give the name of a file.")
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot write {path}: the folder {target.parent} does not exist.")
-    if target.exists() and not overwrite:
-        raise FileExistsError(f"{path} exists. Choose another name, or add --overwrite.")
+    moves.check_file(path, overwrite, flag="add --overwrite")
 
 
 def check_distinct(outputs: Iterable[Path], inputs: Iterable[Any]) -> None:
@@ -81,19 +74,3 @@ def check_output_folder(path: Path | None, overwrite: bool, *models: Path | None
         if model_file(model).expanduser().resolve() == path.expanduser().resolve() / MODEL_FILE:
             raise ValueError(f"{path} holds the model that this command reads; choose another.")
     check_folder(path, overwrite, flag="add --overwrite")
-
-
-def save(result: Any, out: Path | None) -> None:
-    """Print a result, and save it to a folder that `check_output_folder` has passed."""
-    typer.echo(result.summary())
-    if out is not None:
-        # Whatever has appeared there meanwhile is kept, and must not cost the run.
-        result.save(out, overwrite=True)
-        typer.echo(f"\nWrote {out / REPORT_FILE}, with the other results beside it.")
-
-
-def save_table(table: Any, out: Path, name: str) -> None:
-    """Save one table as the whole result, as `save` would."""
-    with output_folder(out, overwrite=True) as stage:
-        psiz.export.write_csv(table, stage / name)
-    typer.echo(f"Wrote {out / name}")

@@ -1,11 +1,12 @@
 """``psiz evaluate``: score models on a benchmark, person by person."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from psiz.cli import common
+from psiz.cli import common, saving
 
 
 def command(
@@ -55,15 +56,13 @@ def command(
     common.check_distinct(outputs, [benchmark, *data])
     with common.cluster(scheduler):
         results = evaluate(**arguments, seed=seed, n_jobs=n_jobs)
-    if csv is not None:
-        results.write_csv(csv)
-    if logs is not None:
-        results.save_logs(logs, overwrite=True)
-    if report is not None:
-        results.save_report(report, title=f"Model evaluation: {benchmark.stem}", overwrite=True)
-    common.save(results, out)
-    for path in outputs:
-        typer.echo(f"Wrote {path}")
+    title = f"Model evaluation: {benchmark.stem}"
+    writers: list[Any] = [
+        (csv, results.write_csv),
+        (logs, results.save_logs),
+        (report, partial(results.save_report, title=title)),
+    ]
+    saving.save(results, out, overwrite, {path: write for path, write in writers if path})
     if results.failures:
         raise typer.Exit(1)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import psiz
-from psiz.cli import common
+from psiz.cli import common, saving
 from psiz.cli.reading import Source, reads_judgments
 
 
@@ -70,7 +70,7 @@ def command(
             seed=seed,
             n_jobs=n_jobs,
             checkpoint=f"{out.expanduser().resolve()}.checkpoint",
+            save=lambda analysis: saving.save(analysis, out, overwrite),
         )
-    common.save(analysis, out)
     if (analysis.participants.flagged & ~analysis.participants.excluded).any():
         typer.echo("To fit without the flagged participants, add --exclude-flagged.")

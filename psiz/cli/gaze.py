@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from psiz.cli import common
+from psiz.cli import common, saving
 
 
 def command(
@@ -63,9 +63,11 @@ def command(
         )
         bag = bag if text is None else bag.of_text(text)
         if target is None:
-            typer.echo(f"{bag.summary()}\nTo predict, give --target: {', '.join(bag.trials)}.")
+            found = f"{bag.summary()}\nTo predict, give --target: {', '.join(bag.trials)}."
             if out is not None:
-                common.save_table(bag.to_frame(weighting), out, "bag.csv")
+                saving.save_table(bag.to_frame(weighting), out, overwrite, "bag.csv")
+                found += f"\nWrote {out / 'bag.csv'}"
+            typer.echo(found)
             return
         result = gaze.predict(
             bag,
@@ -79,4 +81,4 @@ def command(
             seed=seed,
             n_jobs=n_jobs,
         )
-    common.save(result, out)
+    saving.save(result, out, overwrite)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import psiz
-from psiz.cli import common
+from psiz.cli import common, saving
 
 
 def command(
@@ -79,4 +79,4 @@ def command(
             n_jobs=n_jobs,
             **{name: given for name, given in lists.items() if given},  # type: ignore[arg-type]
         )
-    common.save(result, out)
+    saving.save(result, out, overwrite)

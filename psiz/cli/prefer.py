@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import psiz
-from psiz.cli import common
+from psiz.cli import common, saving
 
 Names = list[str] | None
 
@@ -99,8 +99,8 @@ def command(
         if model is not None:
             assert out is not None
             scores = preference.load(model).predict_file(objects, **reading)
-            typer.echo(f"Scored {len(scores):,} objects.")
-            common.save_table(scores, out, "utilities.csv")
+            saving.save_table(scores, out, overwrite, "utilities.csv")
+            typer.echo(f"Scored {len(scores):,} objects.\nWrote {out / 'utilities.csv'}")
             return
 
         data = preference.read(
@@ -144,7 +144,7 @@ def command(
             seed=seed,
             n_jobs=n_jobs,
         )
-    common.save(result, out)
+    saving.save(result, out, overwrite)
 
 
 def _settings(entries: list[str]) -> dict[str, dict[str, Any]]:

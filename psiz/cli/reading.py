@@ -58,7 +58,7 @@ class Source(NamedTuple):
         for obs in parts:
             typer.echo(str(obs.reading), err=True)
         files = [Path(file) for obs in parts for file in obs.reading.files]
-        title = files[0].name + f" and {len(files) - 1:,} more" * (len(files) > 1)
+        title = files[0].name if len(files) == 1 else f"{len(files):,} files"
         is_bundled = files[0].resolve() == psiz.datasets.SIMULATED_COLORS.resolve()
         catalog = read[0][1] if len(read) == 1 or "labels" in options else None
         return Study(parts, catalog, title, _credit("simulated-colors") if is_bundled else "")

@@ -1,12 +1,13 @@
 """``psiz simulate``: answer a docket from a saved fit."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import psiz
-from psiz.cli import common
+from psiz.cli import common, saving
 
 
 def command(
@@ -47,5 +48,6 @@ def command(
         agent = psiz.agents.Agent(*who, **noise)
     # A fit without labels names its stimuli by index, and so does a sheet made for it.
     obs = agent.simulate(trials.align(emb.labels), seed=seed)
-    psiz.export.write_csv(psiz.generators.to_sheet(obs), out)
+    sheet = psiz.generators.to_sheet(obs)
+    saving.save_files({out: partial(psiz.export.write_csv, sheet)}, overwrite)
     typer.echo(f"Wrote {obs.n_trial:,} simulated answers to {out}.")

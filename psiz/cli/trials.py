@@ -1,13 +1,14 @@
 """``psiz trials``: write the next trials to show."""
 
 import secrets
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import psiz
-from psiz.cli import common
+from psiz.cli import common, saving
 
 
 def command(
@@ -87,8 +88,11 @@ def command(
         docket = generator.generate(n_trial, emb, seed, group_id=group or 0)
     else:
         docket = generator.generate(n_trial, seed)
-    psiz.generators.write_timeline(docket, timeline)
-    psiz.export.write_csv(psiz.generators.to_sheet(docket), sheet)
+    writers = {
+        sheet: partial(psiz.export.write_csv, psiz.generators.to_sheet(docket)),
+        timeline: partial(psiz.generators.write_timeline, docket),
+    }
+    saving.save_files(writers, overwrite)
     if active and not emb.has_structure:
         typer.echo("The fit shows no structure yet, so there is nothing to choose by.", err=True)
         active = False

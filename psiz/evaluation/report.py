@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from matplotlib.axes import Axes
 
 from psiz._internal import checks
 from psiz.evaluation.results import Results, to_json
+from psiz.report.codes import HIDDEN, redact
 from psiz.report.page import Page, Section
 from psiz.visualize import style
 
@@ -32,14 +34,19 @@ def build_page(results: Results) -> Page:
     page = Page(
         "Model evaluation", f"{n_trial:,} trials of {n_person:,} people. {_TYPES[results.type]}"
     )
+    codes = results.participant_codes
     if results.failures:
         section = page.section("Models that failed")
         for failure in results.failures:
-            section.note(str(failure))
-            section.details("Traceback").code(failure.traceback)
+            who = failure.participant
+            coded = replace(
+                failure, participant=who if who is None else codes.get(str(who), HIDDEN)
+            )
+            section.note(redact(str(coded), codes))
+            section.details("Traceback").code(redact(failure.traceback, codes))
     ranking, spread = page.section("Ranking"), page.section("Spread over people")
     for note in results.notes:
-        ranking.note(note)
+        ranking.note(redact(note, codes))
     for metric, name in results.metrics.items():
         is_main = metric == "response"
         _add_ranking(ranking if is_main else ranking.details(name), results, metric)
@@ -49,9 +56,9 @@ def build_page(results: Results) -> Page:
     if results.logs:
         section = page.section("Model logs")
         for model, logs in results.logs.items():
-            text = to_json(logs)
+            text = to_json({codes.get(str(person), HIDDEN): log for person, log in logs.items()})
             rest = "\n... (cut here)" if len(text) > MAX_LOG_CHARACTERS else ""
-            section.details(model).code(text[:MAX_LOG_CHARACTERS] + rest)
+            section.details(model).code(redact(text[:MAX_LOG_CHARACTERS], codes) + rest)
     _add_settings(page.section("Settings"), results)
     return page
 
@@ -97,7 +104,7 @@ def _add_spread(section: Section, results: Results, metric: str) -> None:
     section.figure(
         ax, "A dot is one person's mean. Boxes hold the middle half, split at the median."
     )
-    table = means.rename_axis("Person").rename(index=str)
+    table = means.rename_axis("Person").rename(index=str).rename(index=results.participant_codes)
     section.details("Each person's mean").table(table, index=True, max_rows=2_000)
 
 
@@ -153,7 +160,7 @@ def _add_people(section: Section, results: Results) -> None:
         results.task_labels()[: len(truth)].rename("Task"),
     ]
     table = pd.concat([*shown, truth.rename("Response"), predicted], axis=1)
-    people = table.groupby(trials["id"])
+    people = table.groupby(trials["id"].astype(str).map(results.participant_codes))
     room = MAX_PREDICTION_CELLS // table.shape[1]
     most = max(room // people.ngroups, 20) if len(table) > room else room
     listing = section.details(f"{people.ngroups:,} people") if people.ngroups > 15 else section
@@ -185,5 +192,5 @@ def _add_settings(section: Section, results: Results) -> None:
         with zipfile.ZipFile(packed, "w") as archive:
             # A bare ZipInfo has a fixed date, so that one seed gives one file.
             entry = zipfile.ZipInfo("results.csv")
-            archive.writestr(entry, results.csv_bytes(), zipfile.ZIP_DEFLATED)
+            archive.writestr(entry, results.csv_bytes(with_codes=True), zipfile.ZIP_DEFLATED)
         section.download("results.zip", packed.getvalue(), "Download every prediction (zipped CSV)")

@@ -15,6 +15,7 @@ from psiz.evaluation.design import Design
 from psiz.evaluation.protocol import Failure, Sitting
 from psiz.evaluation.records import Trial
 from psiz.evaluation.scoring import Outcome, Target
+from psiz.report.codes import neutral_codes
 from psiz.report.reported import Files, Reported
 from psiz.utils.display import Overview
 
@@ -75,6 +76,10 @@ class Results(Reported):
             if (loss := "log_loss" + _suffix(target)) in self.frame:
                 self._add_metric(loss, loss, "Log loss" + _suffix(target, " of "), -1)
 
+    @property
+    def participant_codes(self) -> dict[str, str]:
+        return neutral_codes(self.frame["id"].groupby(self.frame["id"]).size().index)
+
     def higher_is_better(self, metric: str = "response") -> bool:
         """False for errors and losses."""
         return self._signs[metric] > 0
@@ -132,9 +137,11 @@ class Results(Reported):
         with atomic_path(path) as scratch:
             scratch.write_bytes(self.csv_bytes())
 
-    def csv_bytes(self) -> bytes:
+    def csv_bytes(self, *, with_codes: bool = False) -> bytes:
         """What `write_csv` writes: like CCOBRA's file, it starts with no byte-order mark."""
         table = self.frame.rename(columns=export.guard)
+        if with_codes:
+            table["id"] = table["id"].astype(str).map(self.participant_codes)
         for name in table.select_dtypes(exclude="number"):
             guarded = {text: export.guard(str(text)) for text in table[name].dropna().unique()}
             table[name] = table[name].map(guarded)

@@ -1,7 +1,7 @@
 """The whole analysis of a study, as ``psiz fit`` runs it."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +35,10 @@ class Analysis(Findings, Reported):
         """A paragraph for a paper, with the version, seed and settings."""
         return wording.methods(self)
 
+    @property
+    def participant_codes(self) -> dict[str, str]:
+        return wording.participant_codes(self)
+
     def page(self) -> "Page":
         from psiz.report.study_page import build_page
 
@@ -63,6 +67,7 @@ def analyze(
     seed: int = 0,
     n_jobs: int | None = None,
     checkpoint: PathLike | None = None,
+    save: Callable[[Analysis], object] | None = None,
 ) -> Analysis:
     """Check the participants, fit, and score the fit on trials that it has not seen.
 
@@ -84,6 +89,8 @@ def analyze(
     checkpoint : path, optional
         A folder for the progress of a study that shows a million stimuli or more over all its
         trials. If the analysis is killed, the same call resumes it. It is emptied on success.
+    save : function, optional
+        Called on the result before the checkpoint is emptied, so that a failed save can resume.
     """
     given = as_parts(obs)
     seed = checks.count("seed", seed, 0)
@@ -130,5 +137,7 @@ def analyze(
         n_fold=len(folds.fits),
         by_participant=folds.by_participant,
     )
+    if save is not None:
+        save(analysis)
     fit.clean_up()
     return analysis

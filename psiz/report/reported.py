@@ -16,6 +16,8 @@ from psiz.utils.display import Displayed
 if TYPE_CHECKING:
     from psiz.report.page import Page
 
+PARTICIPANTS_FILE = "participants.csv"
+
 Files = dict[str, pd.DataFrame | bytes | Callable[[Path], object]]
 
 
@@ -28,21 +30,21 @@ class Reported(Displayed):
     def page(self) -> "Page":
         """The report. Its ``render()`` gives the HTML."""
 
+    @property
+    def participant_codes(self) -> dict[str, str]:
+        """The code that stands for each participant in the report and its figures."""
+        return {}
+
     def save(self, folder: PathLike, *, overwrite: bool = False) -> list[Path]:
         """Write report.html, its figures, the tables and any model, and return their paths.
 
         They appear together or not at all. A folder that holds anything needs `overwrite`, which
         replaces earlier results and keeps every file that psiz did not write or that was changed.
+        If a file there is locked, the error names a new folder that has the results.
         """
         with output_folder(Path(folder), overwrite) as stage:
-            page = self.page()
-            files = self._files() | {REPORT_FILE: page.save}
-            files |= {f"figures/{name}.png": png for name, png in page.figures.items()}
-            with track("Writing", len(files)) as advance:
-                for name, content in files.items():
-                    self._write(content, stage / name)
-                    advance(1)
-        return [Path(folder).expanduser() / name for name in files]
+            names = self._write_all(stage)
+        return [Path(folder).expanduser() / name for name in names]
 
     def save_report(
         self, path: PathLike, *, title: str | None = None, overwrite: bool = False
@@ -55,6 +57,21 @@ class Reported(Displayed):
     @abstractmethod
     def _files(self) -> Files:
         """What `save` writes beside the report: tables, bytes, or functions of a path."""
+
+    def _write_all(self, folder: Path, *, with_report: bool = True) -> list[str]:
+        files = self._files()
+        if codes := self.participant_codes:
+            key = pd.DataFrame({"participant": list(codes), "code": list(codes.values())})
+            files.setdefault(PARTICIPANTS_FILE, key)
+        if with_report:
+            page = self.page()
+            files[REPORT_FILE] = page.save
+            files |= {f"figures/{name}.png": png for name, png in page.figures.items()}
+        with track("Writing", len(files)) as advance:
+            for name, content in files.items():
+                self._write(content, folder / name)
+                advance(1)
+        return list(files)
 
     def _write(self, content: Any, path: Path) -> None:
         path.parent.mkdir(exist_ok=True)

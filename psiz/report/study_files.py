@@ -7,6 +7,7 @@ import pandas as pd
 
 from psiz._internal.storage import MODEL_FILE
 from psiz.analysis.findings import Findings
+from psiz.report import wording
 from psiz.report.reported import Files
 from psiz.trials import Observations
 
@@ -25,7 +26,9 @@ def _tables(analysis: Findings) -> dict[str, pd.DataFrame]:
     if emb.n_stimuli <= MAX_MATRIX_STIMULI:
         matrix = pd.DataFrame(emb.similarity_matrix(), emb.labels, emb.labels)
         tables["similarity"] = matrix.reset_index(names="label", allow_duplicates=True)
-    tables |= {"neighbors": emb.neighbors(k=N_NEIGHBOR), "participants": analysis.participants}
+    people = analysis.participants
+    people = people.assign(code=people.participant.map(wording.participant_codes(analysis)))
+    tables |= {"neighbors": emb.neighbors(k=N_NEIGHBOR), "participants": people}
     optional = {
         "scores": analysis.scores,
         "attention": emb.attention() if has_attention(emb) else pd.DataFrame(),
@@ -40,7 +43,6 @@ def left_out(parts: list[Observations]) -> pd.DataFrame:
     if not frames:
         return pd.DataFrame()
     table = pd.concat(frames, ignore_index=True).dropna(axis="columns", how="all")
-    # A report is passed on, and a path may say more than its author meant to.
     names = {file: Path(file).name for file in table.file.unique()}
     return (
         table.assign(file=table.file.map(names))

@@ -9,9 +9,11 @@ from psiz import visualize
 from psiz.analysis.findings import Findings
 from psiz.preprocess.participants import HEADINGS, RULES
 from psiz.progress import track
-from psiz.report import wording
+from psiz.report import study_data, wording
+from psiz.report.codes import redact
 from psiz.report.page import Page, Section
-from psiz.report.study_files import has_attention, left_out
+from psiz.report.reported import PARTICIPANTS_FILE
+from psiz.report.study_files import has_attention
 from psiz.visualize.diagnostics import LOW, attention_size
 from psiz.visualize.maps import map_size
 from psiz.visualize.points import has_structure
@@ -19,13 +21,13 @@ from psiz.visualize.similarities import heatmap_size
 from psiz.visualize.style import new_axes
 
 MAX_SETS_DRAWN, MAX_STIMULI_LISTED, N_NEAREST = 3, 500, 3
-_HEADINGS = HEADINGS | {"sensitivity": "sensitivity", "flagged": "flagged"}
+_HEADINGS = HEADINGS | {name: name for name in ("sensitivity", "flagged", "excluded")}
 _IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
 
 
 def build_page(analysis: Findings) -> Page:
     builder = _Builder(analysis)
-    page = Page(analysis.title, analysis.credit)
+    page = Page(redact(analysis.title, builder.hidden), analysis.credit)
     sections = {
         "Summary": builder.summary,
         "Map": builder.map,
@@ -34,7 +36,7 @@ def build_page(analysis: Findings) -> Page:
         "Participants": builder.participants,
         "Similarity": builder.similarity,
         "Fit": builder.fit,
-        "Data": builder.data,
+        "Data": lambda section: study_data.describe(section, analysis.obs, builder.hidden),
         "Methods": lambda section: section.paragraph(wording.methods(analysis)),
     }
     with track("Drawing", len(sections)) as advance:
@@ -50,6 +52,10 @@ class _Builder:
         self.analysis, self.seed = analysis, analysis.settings["seed"]
         self.emb: Any = analysis.emb
         self.has_structure = has_structure(analysis.emb)
+        self.codes = wording.participant_codes(analysis)
+        people = analysis.participants
+        self.people = people.assign(participant=people.participant.map(self.codes))
+        self.hidden = study_data.hidden_names(analysis.obs, self.codes)
 
     def summary(self, section: Section) -> None:
         analysis, emb = self.analysis, self.emb
@@ -64,9 +70,8 @@ class _Builder:
             figures[f"held-out {kind}{row.measure} (chance {row.chance:.3f})"] = row.model
         section.key_figures(figures | {"would more trials help?": analysis.more_trials.answer})
         section.paragraph(wording.fitted(analysis))
-        people = analysis.participants
-        needs_notice = people.flagged.any() or people.excluded.any()
-        (section.note if needs_notice else section.paragraph)(wording.people(analysis))
+        needs_notice = self.people.flagged.any() or self.people.excluded.any()
+        (section.note if needs_notice else section.paragraph)(wording.people(self.people))
         for note in emb.record.routine_notes():
             section.paragraph(note)
         for note in emb.record.concerns():
@@ -99,15 +104,8 @@ class _Builder:
             f"The study was split into {wording.folds(analysis)}. Each fold was predicted by a "
             "new fit of the others, so no score comes from a trial that its fit had seen."
         )
-        meanings = {
-            "accuracy": "Accuracy is the share of the choices implied by the answers that the "
-            "map gets right.",
-            "RMSE": "RMSE is the error of the predicted ratings on their own scale; chance is the "
-            "mean rating.",
-            "loss": "Loss is minus the log probability of an answer, in nats; lower is better.",
-        }
         table = wording.score_table(analysis)
-        section.table(table, " ".join(meanings[measure] for measure in table.measure.unique()))
+        section.table(table, wording.legend(table.measure))
         if analysis.emb.is_individual and analysis.by_participant:
             section.paragraph(
                 "Someone held out is predicted as one of the population, so these scores do not "
@@ -139,10 +137,11 @@ class _Builder:
             section.figure(ax, caption, "learning-curve")
 
     def participants(self, section: Section) -> None:
-        table = self.analysis.participants
-        section.paragraph(wording.people(self.analysis))
+        table = self.people
+        section.paragraph(wording.people(table))
         if table.empty:
             return
+        section.paragraph(f"Codes stand for the participants. The key is in {PARTICIPANTS_FILE}.")
         if table.agreement.count():
             caption = "Each person's correlation with a map that was fitted without them."
             ax = visualize.plot_participants(table, ax=new_axes())
@@ -153,21 +152,18 @@ class _Builder:
                 "who judged the same stimuli, and answers with some structure."
             )
         shown = table.sort_values(["flagged", "agreement"], ascending=[False, True])
-        if len(flagged := shown[shown.flagged]):
-            unused = [] if table.excluded.any() else ["excluded"]
+        shown = shown if table.excluded.any() else shown.drop(columns="excluded")
+        if len(noted := shown[table.flagged[shown.index] | table.excluded[shown.index]]):
             section.table(
-                flagged[["participant", "reasons", "excluded"]].drop(columns=unused),
+                noted.filter(["participant", "reasons", "excluded"]),
                 "A flag is no verdict: someone who judges carefully by a rule of their own "
-                "also agrees with the others at chance.",
+                "also agrees with the others at chance." * int(table.flagged.any()),
+                max_rows=len(noted),
             )
         shown = shown.assign(median_rt_ms=shown.median_rt_ms.round().astype("Int64"))
         shown = shown.filter(list(_HEADINGS)).dropna(axis="columns", how="all")
-        section.details("Every participant").table(
-            shown.rename(columns=_HEADINGS),
-            "Catch is the share of catch trials passed, fast the share of very fast answers, and "
-            "same the share of the commonest position or rating. Sensitivity 0 is guessing.",
-            digits=2,
-        )
+        shown = shown.rename(columns=_HEADINGS)
+        section.details("Every participant").table(shown, wording.legend(shown), digits=2)
         rules = [f"{name.capitalize()}: {rule}." for name, rule in RULES.items()]
         section.details("What the flags mean").bullets(rules)
 
@@ -197,31 +193,9 @@ class _Builder:
         ax = visualize.plot_kernel(emb, ax=new_axes(LOW), seed=self.seed)
         section.figure(ax, "How similarity falls with distance.", "kernel")
         for of in emb.attention().of.unique() if has_attention(emb) else []:
-            ax = visualize.plot_attention(emb, ax=new_axes(attention_size(emb, of)), of=of)
+            ax, names = new_axes(attention_size(emb, of)), self.codes if of == "participant" else {}
+            visualize.plot_attention(emb, ax=ax, of=of, rename=names)
             caption = f"The weight that each {of} gives to each dimension; 1 is average."
             section.figure(ax, caption, f"{of}-attention")
         ax = visualize.plot_restarts(emb, ax=new_axes(LOW))
         section.figure(ax, "The objective as the fit went on. It should level off.", "restarts")
-
-    def data(self, section: Section) -> None:
-        for obs in self.analysis.obs:
-            found = wording.size(obs.kind, len(obs), obs.n_stimuli)
-            found += f", {n:,} of them catch trials" if (n := obs.is_catch.sum()) else ""
-            if (reading := obs.reading) is None:
-                section.paragraph(f"The data hold {found}.")
-                continue
-            source = Path(reading.source).name
-            section.paragraph(f"Read {source} as {reading.layout}: {found}.")
-            roles = [f"{role}: {', '.join(names[:12])}" for role, names in reading.columns.items()]
-            given = {k: v for k, v in reading.options.items() if k not in ("labels", "columns")}
-            roles += [f"option {name}: {value}" for name, value in given.items()]
-            if roles:
-                section.details("Columns and options").bullets(roles)
-            for note in reading.notes:
-                section.note(note)
-        if (rows := left_out(self.analysis.obs)).empty:
-            section.paragraph("No row was left out in reading.")
-            return
-        counts = rows.groupby("reason", sort=False).size().reset_index(name="rows")
-        section.table(counts.rename(columns={"reason": "left out of the fit"}))
-        section.details("Each row left out").table(rows, max_rows=200)

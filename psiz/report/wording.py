@@ -1,15 +1,32 @@
 """An analysis in words, for the terminal and the report alike."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
 import psiz
 from psiz._internal import checks
 from psiz.analysis.findings import Findings
+from psiz.report.codes import neutral_codes
 from psiz.trials import KINDS
 from psiz.utils.display import Overview
 
 MEASURES = {"accuracy": "accuracy", "rmse": "RMSE", "loss": "loss"}
+MEANINGS = {
+    "accuracy": "Accuracy is the share of the choices implied by the answers that the map gets "
+    "right.",
+    "RMSE": "RMSE is the error of the predicted ratings on their own scale; chance is the mean "
+    "rating.",
+    "loss": "Loss is minus the log probability of an answer, in nats; lower is better.",
+    "agreement": "Agreement is a person's correlation with a map of the others.",
+    "z": "z is how many standard deviations that lies above guessing.",
+    "catch": "Catch is the share of catch trials passed.",
+    "median ms": "Median ms is the typical time for an answer, in milliseconds.",
+    "fast": "Fast is the share of very fast answers.",
+    "same": "Same is the share of the commonest position or rating.",
+    "sensitivity": "Sensitivity is how consistently a person follows the map; 0 is guessing.",
+}
 
 
 def counted(n: int, singular: str, plural: str | None = None) -> str:
@@ -40,7 +57,7 @@ def overview(analysis: Findings) -> Overview:
     ]
     answer, reason = analysis.more_trials
     lines += ["", f"Would more trials help? {answer.capitalize()}. {reason}", ""]
-    return [*lines, people(analysis), *analysis.emb.record.notes()]  # type: ignore[union-attr]
+    return [*lines, people(analysis.participants), *analysis.emb.record.notes()]  # type: ignore[union-attr]
 
 
 def score_table(analysis: Findings) -> pd.DataFrame:
@@ -75,21 +92,29 @@ def fitted(analysis: Findings) -> str:
     return f"Placed {n_placed} in {counted(emb.n_dim, 'dimension')}, using {trials(analysis)}."
 
 
-def people(analysis: Findings) -> str:
-    """Who was flagged and who was excluded."""
-    table = analysis.participants
+def participant_codes(analysis: Findings) -> dict[str, str]:
+    return neutral_codes(analysis.participants.participant)
+
+
+def people(table: pd.DataFrame) -> str:
+    """Who was flagged, and everyone who was excluded."""
     if table.empty:
         return "The trials name no participants, so none was checked."
     n_flagged, everyone = int(table.flagged.sum()), counted(len(table), "participant")
     text = f"The checks flagged {n_flagged or 'none'} of {everyone}"
+    excluded = checks.listing(table.participant[table.excluded], len(table))
+    if excluded and table.excluded.equals(table.flagged):
+        return f"{text}: {excluded}. They were excluded."
     text += f": {checks.listing(table.participant[table.flagged])}." if n_flagged else "."
-    is_excluded, is_kept_anyway = table.excluded, table.flagged & ~table.excluded
-    if not is_excluded.any():
+    if not excluded:
         return text + " Nobody was excluded." * (n_flagged > 0)
-    if is_excluded.equals(table.flagged):
-        return f"{text} They were excluded."
-    text += f" Excluded: {checks.listing(table.participant[is_excluded])}."
-    return text + f" Flagged but fitted: {is_kept_anyway.sum():,}." * int(is_kept_anyway.any())
+    n_kept = (table.flagged & ~table.excluded).sum()
+    return f"{text} Excluded: {excluded}." + f" Flagged but fitted: {n_kept:,}." * int(n_kept > 0)
+
+
+def legend(terms: Iterable[str]) -> str:
+    """What those of these measures and columns mean that need explaining."""
+    return " ".join(MEANINGS[term] for term in dict.fromkeys(terms) if term in MEANINGS)
 
 
 def methods(analysis: Findings) -> str:

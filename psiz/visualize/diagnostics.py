@@ -1,5 +1,6 @@
 """How a fit came about: dimensions, attention, participants, restarts and the amount of data."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import matplotlib
@@ -42,18 +43,24 @@ def attention_size(emb: Any, of: str) -> style.Size:
 
 
 def plot_attention(
-    emb: Any, *, ax: Axes | None = None, of: str | None = None, level: float = 0.9
+    emb: Any,
+    *,
+    ax: Axes | None = None,
+    of: str | None = None,
+    level: float = 0.9,
+    rename: Mapping[str, str] | None = None,
 ) -> Axes:
     """Draw the weight that each group, or each participant, gives to each dimension.
 
     `of` is "group" or "participant"; by default groups, if the fit has them. Up to 7 are drawn
-    with credible intervals of probability `level`, and more as a heatmap.
+    with credible intervals of probability `level`, and more as a heatmap. `rename` gives other
+    names to show, such as a result's `participant_codes`.
     """
     table = emb.attention(level)
     of = table.of.iloc[0] if of is None else of
     checks.option("of", of, table.of.unique())
     table = table[table.of == of]
-    names = list(table.name.unique())
+    names = [(rename or {}).get(name, name) for name in table.name.unique()]
     weight, low, high = table[["weight", "low", "high"]].to_numpy().T.reshape(3, len(names), -1)
     ax = style.get_axes(ax, attention_size(emb, of))
     if not has_structure(emb):

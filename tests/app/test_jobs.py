@@ -141,7 +141,7 @@ def test_the_fields_cover_the_functions():
     job = SimilarityJob()
     assert parameters(psiz.read) ^ names(job.file_options) == {"source", "verbose"}
     later = names(*(step.fields for step in job.later_steps))
-    assert parameters(psiz.report.analyze) ^ later == {"obs", "catalog", "checkpoint"}
+    assert parameters(psiz.report.analyze) ^ later == {"obs", "catalog", "checkpoint", "save"}
     job, preference = PreferenceJob(), psiz.preference
     reading = names(job.load_step.fields, job.file_options)
     assert parameters(preference.read) ^ reading == {"layout", "id_column"}

@@ -72,7 +72,7 @@ def test_files_keep_text_as_text(make_trials, tmp_path):
     results.save_report(tmp_path / "r.html")
     html = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "<script" not in html and "http" not in html.replace("http-equiv", "").split("data:")[0]
-    for part in ["Ranking", "Spread over people", "By task", "Person b", "Model logs"]:
+    for part in ["Ranking", "Spread over people", "By task", "Person anon-2", "Model logs"]:
         assert part in html
     assert f"{results.ranking().score['Uniform']:.3f}" in html
 
@@ -80,7 +80,7 @@ def test_files_keep_text_as_text(make_trials, tmp_path):
 @pytest.mark.parametrize("name", ["Trials", "Model", "Person", "id", "task", "answer", "count"])
 def test_a_report_for_one_trial_and_any_name(make_trials, tmp_path, name):
     evaluate(Says(name), make_trials([1], 1)).save_report(tmp_path / "r.html")
-    assert "Person 1" in (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "Person anon-1" in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
 def test_results_print_as_a_ranking(leaning):

@@ -1,7 +1,11 @@
+import subprocess
+import sys
+
 import h5py
 import numpy as np
 import pytest
 
+import psiz
 from psiz import trials
 from psiz._internal import storage
 from psiz.catalog import Catalog
@@ -63,3 +67,24 @@ def test_a_read_only_file_is_not_replaced(saved, monkeypatch):
     monkeypatch.setattr("os.access", lambda *_: False)  # root may write to any file
     with pytest.raises(PermissionError, match=r"obs\.hdf5: the file is read-only"):
         OBS.save(saved)
+
+
+def test_a_file_that_appears_during_a_save_is_not_replaced_unasked(tmp_path):
+    path = tmp_path / "x.txt"
+    with pytest.raises(FileExistsError), storage.atomic_path(path, overwrite=False) as scratch:
+        scratch.write_text("slow")
+        path.write_text("quick")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["quick"]
+
+
+@pytest.mark.parametrize("locking", [True, False])
+def test_a_file_that_another_program_holds_is_not_called_damaged(saved, locking):
+    hold = f"import h5py; f = h5py.File({str(saved)!r}, 'a', 'sec2', 'v110', locking={locking})"
+    command = [sys.executable, "-c", f"{hold}; print(flush=True); input(); f.close()"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        other.stdout.readline()
+        for use in (trials.load, psiz.read, OBS.save):
+            with pytest.raises(PermissionError, match=r"obs\.hdf5 is open in another program"):
+                use(saved)
+        other.communicate(b"\n")
+    assert trials.load(saved).n_trial == 1000

@@ -82,7 +82,7 @@ def test_the_folder_keeps_labels_as_text(tmp_path):
     assert not page.find(["b", "i", "script"])
     assert all(image["src"].startswith("data:") for image in page("img"))
     assert len(page("img")) == len(list(tmp_path.glob("figures/*.png"))) == 7
-    assert all(words in page.text for words in ["<script>", psiz.__version__, "seed=5", "chance"])
+    assert all(words in page.text for words in ["<i>", psiz.__version__, "seed=5", "chance"])
     (tmp_path / "report.html").write_text("mine")
     with pytest.raises(FileExistsError, match="overwrite"):
         analysis.save(tmp_path)

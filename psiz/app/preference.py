@@ -94,6 +94,17 @@ class PreferenceJob(Job):
         Field("ids", "The first column holds ids", YES_OR_NO),
         Field("id_column", "Column of ids", str, FROM_FILE, when=("ids", (None,))),
         Field("rating", "Column of ratings", str, FROM_FILE, when=ONE_FILE),
+        Field(
+            "higher_means",
+            "A higher rating is",
+            choices("better", "worse", blank=FROM_FILE),
+            when=ONE_FILE,
+        ),
+        Field(
+            "keep_varying", "Keep what varies between an object's ratings", YES_OR_NO, when=ONE_FILE
+        ),
+        Field("preferred", "Column of preferred objects", str, FROM_FILE, when=TWO_FILES),
+        Field("pairs_sheet", "Sheet of the pairs", str, FROM_FILE, when=TWO_FILES),
         Field("choice", "Column of choices", str, FROM_FILE, when=ONE_FILE),
         Field("choice_set", "Column of choice sets", str, FROM_FILE, when=ONE_FILE),
         Field("participant", "Column of people", str, FROM_FILE),

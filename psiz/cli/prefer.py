@@ -27,10 +27,21 @@ def command(
     header: Annotated[bool | None, typer.Option(help="Whether OBJECTS has a header.")] = None,
     ids: Annotated[bool | None, typer.Option(help="Whether its first column holds ids.")] = None,
     id_column: Annotated[str | None, _option("COLUMN", "The ids, if not first.")] = None,
-    rating: Annotated[str | None, _option("COLUMN", "The ratings; by default the last.")] = None,
+    rating: Annotated[str | None, _option("COLUMN", "The ratings.")] = None,
+    higher_means: Annotated[
+        str | None, _option("WORD", "A higher rating is better, or worse.")
+    ] = None,
+    preferred: Annotated[str | None, _option("COLUMN", "The preferred object in PAIRS.")] = None,
     choice: Annotated[str | None, _option("COLUMN", "1 for the chosen row.")] = None,
     choice_set: Annotated[str | None, _option("COLUMN", "Groups rows into choice sets.")] = None,
     participant: Annotated[str | None, _option("COLUMN", "Who judged.")] = None,
+    no_participant: Annotated[
+        bool, typer.Option("--no-participant", help="No column says who judged.")
+    ] = False,
+    keep_varying: Annotated[
+        bool | None,
+        typer.Option(help="Whether what varies between an object's ratings is a feature."),
+    ] = None,
     margin: Annotated[float, typer.Option(help="Ratings must differ by more than this.")] = 0.0,
     memory: Annotated[int | None, typer.Option(help="Pair only objects this near.")] = None,
     embedding: Annotated[
@@ -38,6 +49,7 @@ def command(
         _option("PATH", "A saved fit or its folder, whose coordinates become features."),
     ] = None,
     sheet: Annotated[str | None, _option("NAME", "The workbook's sheet.")] = None,
+    pairs_sheet: Annotated[str | None, _option("NAME", "The sheet of PAIRS.")] = None,
     encoding: Annotated[str | None, _option("NAME", "The files' encoding.")] = None,
     decimal: Annotated[str | None, _option("MARK", "The decimal mark.")] = None,
     nominal: Annotated[Names, _option("FEATURE", "Its numbers are categories. Repeatable.")] = None,
@@ -109,7 +121,11 @@ def command(
             rating=rating,
             choice=choice,
             choice_set=choice_set,
-            participant=participant,
+            participant=False if no_participant else participant,
+            higher_means=higher_means,
+            preferred=preferred,
+            keep_varying=keep_varying,
+            pairs_sheet=pairs_sheet,
             nominal=nominal or (),
             exclude=exclude or (),
             margin=margin,
@@ -171,6 +187,4 @@ def _value(text: str) -> Any:
 def _normalize(entries: list[str], data: Any) -> str | dict[str, str]:
     methods = {name: method for name, _, method in (entry.rpartition("=") for entry in entries)}
     usual = methods.pop("", "zscore")
-    return (
-        dict.fromkeys(data.features.select_dtypes("number"), usual) | methods if methods else usual
-    )
+    return dict.fromkeys(data.features, usual) | methods if methods else usual

@@ -9,17 +9,13 @@ import numpy as np
 import pandas as pd
 
 from psiz._internal import checks
+from psiz.preference import headings
 from psiz.readers import cells
 from psiz.readers.errors import AmbiguityError, ReadError
 from psiz.readers.tabular import Table, read_table
 from psiz.readers.tabular.loading import from_raw
 
 ID_NAMES = ("id", "object id", "object", "item id", "item", "label", "stimulus", "name", "index")
-PARTICIPANT_NAMES = tuple(
-    name + suffix
-    for name in ("participant", "person", "subject", "respondent", "resp", "rater", "user", "agent")
-    for suffix in ("", " id")
-)
 # "$5" and "1.5 kg" are meant as numbers, and must not pass for categories. "64GB" may.
 _QUANTITY = re.compile(
     r"[-+\u2212$\u20ac\u00a3\u00a5 ]*[\d.,' \u00a0\u202f\u2019]*\d[.,]?"
@@ -63,7 +59,7 @@ def id_column(table: Table, ids: bool | str | None, taken: Collection[str | None
     if first is None or len(table.codes(first)[1]) < len(table):
         has_id_name = first is not None and re.search(r"(?i:[\W_]id)$|[a-z]I[Dd]$", first)
         return first if has_id_name else None
-    if _share_of_numbers(table, first) <= 0.5 or (table.has_header and first == "1"):
+    if not has_numbers(table, first) or (table.has_header and first == "1"):
         return first
     numbers = table.to_numbers(first)
     if (numbers != np.round(numbers)).any():
@@ -81,7 +77,8 @@ def id_column(table: Table, ids: bool | str | None, taken: Collection[str | None
 def participant_column(table: Table, participant: str | bool | None, *more: str) -> str | None:
     if isinstance(participant, str):
         return table.require(participant)
-    return None if participant is False else table.find(*PARTICIPANT_NAMES, *more)
+    named = next(filter(headings.names_participant, table.columns), None)
+    return None if participant is False else named or table.find(*more)
 
 
 def participants(table: Table, column: str | None) -> np.ndarray | None:
@@ -98,7 +95,7 @@ def feature_values(table: Table, column: str, nominal: bool) -> Any:
     """A column as floats or, if most of it is not numbers, as categories."""
     if nominal:
         return _categories(table, column)
-    if _share_of_numbers(table, column) > 0.5:
+    if has_numbers(table, column):
         advice = "is not a number. Mend it, exclude the column, or list it under nominal"
         table.check(column, ~np.isnan(numbers := table.to_numbers(column)), advice)
         return numbers
@@ -120,15 +117,24 @@ def find_features(name: str, wanted: Any, names: Collection[str], table: Table) 
 
 
 def rows_named(table: Table, column: str, ids: pd.Index, problem: str) -> np.ndarray:
-    """The place among `ids` of each cell. Where ids are numbers, 7, 07 and 7.0 are the same."""
+    """As `find_rows`, but a cell that is not among `ids` is an error."""
+    table.check(column, (rows := find_rows(table, column, ids)) >= 0, problem)
+    return rows
+
+
+def find_rows(table: Table, column: str, ids: pd.Index) -> np.ndarray:
+    """Each cell's place among `ids`, or -1. Where ids are numbers, 7, 07 and 7.0 are the same."""
     codes, texts = table.codes(column)
     rows = ids.get_indexer(pd.Index(texts, object))
     if (rows < 0).any():
         numbers = pd.Index(cells.to_numbers(ids.to_numpy(object), "."))
         if numbers.is_unique and not numbers.hasnans and np.abs(numbers).max() < 2**53:
             rows = numbers.get_indexer(cells.to_numbers(texts, "."))
-    table.check(column, (rows >= 0)[codes], problem)
     return rows[codes]
+
+
+def has_numbers(table: Table, column: str) -> bool:
+    return _share_of_numbers(table, column) > 0.5
 
 
 def _categories(table: Table, column: str) -> pd.Categorical:

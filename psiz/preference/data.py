@@ -9,16 +9,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from psiz._internal import checks
+from psiz.preference import context
 from psiz.preference.features import (
     coordinates,
-    distinct_rows,
+    describe_rows,
     feature_table,
     is_embedding,
     is_nominal,
     rows_of,
 )
+from psiz.preference.identity import column_codes, combined, is_constant, object_codes
 from psiz.preference.learner import as_pairs
 from psiz.preference.pairs import ListedPairs, Pairs, RatedPairs, compact, nearby_pairs
+
+MAX_DESCRIBED_FEATURES = 30
 
 
 @dataclass(eq=False, repr=False)
@@ -28,7 +32,8 @@ class Preferences:
     Attributes
     ----------
     features : DataFrame
-        A row per object, indexed by id. Columns hold floats or, if nominal, categories.
+        Indexed by id. Columns hold floats or, if nominal, categories. An object has a row for
+        each time that it was rated or offered, and else one.
     left_out : dict
         Columns that an experiment uses only if told to include them, each with the reason.
     notes : list of str
@@ -36,7 +41,7 @@ class Preferences:
     """
 
     features: pd.DataFrame
-    identity: np.ndarray  # rows with one code are one object, and stay on one side of a split
+    has_ids: bool  # whether the index names objects, and not merely rows
     objects: np.ndarray  # the rows in use
     listed: np.ndarray | None = None
     ratings: np.ndarray | None = None
@@ -47,7 +52,9 @@ class Preferences:
     position: np.ndarray | None = None
     sources: tuple[str, ...] = ()
     left_out: dict[str, str] = field(default_factory=dict)
+    unread: tuple[str, ...] = ()  # columns that `read` was told to exclude
     notes: list[str] = field(default_factory=list)
+    _identity: np.ndarray | None = None
 
     @classmethod
     def from_pairs(cls, features: Any, pairs: ArrayLike, *, participant: Any = None) -> Self:
@@ -68,8 +75,7 @@ class Preferences:
             )
         listed = as_pairs(given, len(table))
         codes = _codes("participant", participant, len(listed))
-        identity = pd.factorize(table.index)[0]
-        return cls(table, identity, compact(listed)[0], listed, participant=codes)
+        return cls(table, True, compact(listed)[0], listed, participant=codes)
 
     @classmethod
     def from_ratings(
@@ -98,10 +104,11 @@ class Preferences:
         rows = np.arange(len(table))
         if position is None:
             position = rows if codes is None else pd.Series(rows).groupby(codes).cumcount()
-        has_ids = is_embedding(features) or not table.index.is_unique
+        is_labelled = is_embedding(features) or not all(map(str.isdecimal, table.index))
+        has_ids = not table.index.is_unique or (is_labelled and codes is None)
         data = cls(
             table,
-            pd.factorize(table.index)[0] if has_ids or codes is None else distinct_rows(table),
+            has_ids,
             rows,
             ratings=values.astype(float),
             participant=codes,
@@ -109,6 +116,8 @@ class Preferences:
             memory=None if memory is None else checks.count("memory", memory),
             position=_one_each("position", checks.numbers("position", position), len(table)),
         )
+        if codes is not None and codes.any():
+            data.left_out = context.constant_within(table, codes, "participant")
         if not data.n_pair:
             raise ValueError(
                 f"The ratings give no pairs: none differ by more than the margin of {margin}"
@@ -128,8 +137,8 @@ class Preferences:
         table = feature_table(features)
         is_chosen = _one_each("chosen", checks.booleans("chosen", chosen), len(table))
         people = _codes("participant", participant, len(table))
-        keys = {"set": _codes("choice_set", choice_set, len(table)), "participant": people}
-        sets = distinct_rows(pd.DataFrame(keys))
+        keys = [_codes("choice_set", choice_set, len(table)), people]
+        sets = combined([codes for codes in keys if codes is not None], len(table))
         n_chosen = np.bincount(sets, is_chosen)
         if n_chosen.max() > 1:
             name = np.asarray(choice_set)[np.argmax(n_chosen[sets] > 1)]
@@ -143,17 +152,13 @@ class Preferences:
         if not len(losers):
             raise ValueError("No choice set has both a chosen row and another row.")
         listed = np.column_stack([winner[sets[losers]], losers])
-        left_out = {
-            name: "it is the same throughout each choice set"
-            for name, column in table.items()
-            if (column.array[listed[:, 0]] == column.array[listed[:, 1]]).all()
-        }
+        left_out = context.constant_within(table, sets, "choice set")
         if len(left_out) == table.shape[1]:
             raise ValueError("No feature differs between the rows of a choice set.")
         n_empty = int((winner < 0).sum())
         return cls(
             table,
-            distinct_rows(table.drop(columns=list(left_out))),
+            not table.index.is_unique,
             compact(listed)[0],
             listed,
             participant=None if people is None else people[losers],
@@ -167,15 +172,37 @@ class Preferences:
         if self.listed is not None:
             return ListedPairs(self.listed)
         assert self.ratings is not None and self.position is not None
-        participant = np.zeros(self.n_object, int) if self.participant is None else self.participant
+        participant = np.zeros(self.n_row, int) if self.participant is None else self.participant
         rated = self.objects, self.ratings, participant, self.margin
         if self.memory is None or self.memory >= np.ptp(self.position):
             return RatedPairs(*rated)
         return nearby_pairs(*rated, self.position, self.memory)
 
     @property
-    def n_object(self) -> int:
+    def used(self) -> list[str]:
+        """The features that are not left out."""
+        return [name for name in self.features if name not in self.left_out]
+
+    @property
+    def identity(self) -> np.ndarray:
+        """A code for each row. Rows with one code stay on one side of a split by object."""
+        if self._identity is None:
+            self._identity = self._object_codes(self.used)
+        return self._identity
+
+    @property
+    def object_of_row(self) -> np.ndarray:
+        """Each row's place among the `object_names`."""
+        return pd.factorize(self.features.index)[0] if self.has_ids else self.identity
+
+    @property
+    def n_row(self) -> int:
         return len(self.features)
+
+    @property
+    def n_object(self) -> int:
+        """How many different objects there are: by id or, without ids, by their features."""
+        return int(self.object_of_row.max()) + 1
 
     @property
     def n_pair(self) -> int:
@@ -190,6 +217,20 @@ class Preferences:
         """(n_pair, 2) rows of `features`, the preferred first. Past `most`, a random sample."""
         return self.pair_set.take(most, seed)
 
+    def object_names(self) -> np.ndarray:
+        """Each object's id. Without ids, choices and objects that recur go by their features."""
+        codes = self.object_of_row
+        first = self.features.iloc[np.unique(codes, return_index=True)[1]]
+        if self.has_ids or (len(first) == self.n_row and self.choice_set is None):
+            return first.index.to_numpy()
+        columns = column_codes(self.features[self.used])
+        own = first[[name for name in columns if is_constant(columns[name], codes)]]
+        if names := context.free_text(own):
+            return own[next(iter(names))].to_numpy(object)
+        if not 0 < own.shape[1] <= MAX_DESCRIBED_FEATURES:
+            return first.index.to_numpy()
+        return np.array(describe_rows(own), object)
+
     def columns(self) -> pd.DataFrame:
         """A preview: each feature's kind and values, and why it is left out, if it is."""
         rows = [
@@ -203,16 +244,23 @@ class Preferences:
 
     def summary(self) -> str:
         """What was read and what was left out, in a few lines."""
-        origin = "ratings" if self.listed is None else "comparisons"
+        origin = f"{self.n_row:,} ratings" if self.listed is None else "comparisons"
         if self.choice_set is not None:
             origin = f"{len(pd.unique(self.choice_set)):,} choices"
         people = f" by {self.n_participant:,} people" if self.n_participant else ""
         head = (
-            f"{self.n_object:,} objects, {self.features.shape[1] - len(self.left_out):,} features, "
+            f"{self.n_object:,} objects, {len(self.used):,} features, "
             f"{self.n_pair:,} pairs from {origin}{people}."
         )
         reasons = [f"Left out {name!r}: {reason}." for name, reason in self.left_out.items()]
-        return "\n".join([head, *self.notes, *reasons])
+        reasons += [f"Not read: {checks.listing(self.unread, 30)}."] * bool(self.unread)
+        return "\n".join([head, *self.notes, *self.pairing_rules(), *reasons])
+
+    def pairing_rules(self) -> list[str]:
+        """The margin and the memory in words, if they were set."""
+        margin = f"A pair needs ratings that differ by more than a margin of {self.margin:g}."
+        memory = f"A pair needs ratings within a memory of {self.memory} places."
+        return [margin] * bool(self.margin) + [memory] * (self.memory is not None)
 
     def __repr__(self) -> str:
         return self.summary()
@@ -228,11 +276,23 @@ class Preferences:
             )
         return self.features.reset_index(), table
 
+    def using(self, included: list[str]) -> Self:
+        """The data as a learner of these features sees it."""
+        left_out = {
+            name: self.left_out.get(name, "the experiment excluded it")
+            for name in self.features
+            if name not in included
+        }
+        # A column of the person or the trial makes no new objects, even if it is included.
+        own = [name for name in self.used if name in included]
+        identity = self.identity if own == self.used else self._object_codes(own or included)
+        return replace(self, left_out=left_out, _identity=identity)
+
     def among(self, objects: np.ndarray) -> Self:
         """Only the preferences among these rows."""
         if self.listed is None:
             return replace(self, objects=objects)
-        is_kept = np.bincount(objects, minlength=self.n_object) > 0
+        is_kept = np.bincount(objects, minlength=self.n_row) > 0
         return self.only(is_kept[self.listed[:, 0]] & is_kept[self.listed[:, 1]])
 
     def only(self, pairs: np.ndarray) -> Self:
@@ -246,6 +306,11 @@ class Preferences:
         return replace(
             self, objects=objects, listed=listed, participant=participant, choice_set=sets
         )
+
+    def _object_codes(self, used: list[str]) -> np.ndarray:
+        ids = pd.factorize(self.features.index)[0] if self.has_ids else None
+        names = list(dict.fromkeys([*self.used, *used])) if self.has_ids else used
+        return object_codes(self.features[names], used, ids)
 
 
 def _one_each(name: str, values: np.ndarray, n: int) -> np.ndarray:

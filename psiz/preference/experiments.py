@@ -14,11 +14,12 @@ from psiz._internal import checks
 from psiz._internal.parallel import run_jobs
 from psiz.preference import splits
 from psiz.preference.data import Preferences
+from psiz.preference.findings import Evaluation, Fold
 from psiz.preference.learner import Learner, named_columns
 from psiz.preference.networks import Autoencoder, Backpropagation, RankNet
 from psiz.preference.pipeline import Pipeline, Selection, accuracy_of, importance_of
 from psiz.preference.preprocess import NORMALIZATIONS, Normalize
-from psiz.preference.result import Evaluation, Fold, Result
+from psiz.preference.result import Result
 from psiz.preference.svm import KERNELS, RankSVM
 
 LEARNERS = (*KERNELS, "backpropagation", "ranknet")
@@ -72,7 +73,7 @@ def experiment(
     include, exclude : list of str
         Features by name. The columns of an array are F0, F1 and so on.
     normalize : {"zscore", "minmax", "none"}, or a dict of them by feature
-        Features that a dict omits are z-scored. Nominal ones become 0/1 columns.
+        Features that a dict omits are z-scored. Nominal ones become 0/1 columns, unscaled.
     autoencoder : Autoencoder or int, optional
         Replace the features by a code (of this size).
     select_features : bool
@@ -115,6 +116,8 @@ def experiment(
         checks.option(f"{prefix}evaluation", kind, splits.EVALUATIONS)
         checks.count(f"{prefix}n_fold", count, 2)
         checks.number(f"{prefix}test_fraction", share, 0, 1, strict=True)
+    included = _included(data, include, exclude)
+    data = data.using(included)
     if folds is None:
         sizes: dict[str, Any] = {"n_fold": n_fold, "test_fraction": test_fraction}
         sides = splits.made_folds(data, split, evaluation, shuffle=shuffle, seed=seed, **sizes)
@@ -138,7 +141,6 @@ def experiment(
         )
     if autoencoder is not None and not isinstance(autoencoder, Autoencoder):
         autoencoder = Autoencoder(checks.count("autoencoder", autoencoder), seed=seed)
-    included = _included(data, include, exclude)
     _check_normalize(normalize, data, autoencoder)
     pipeline = Pipeline(included, normalize, autoencoder, selection, learner, split, seed)
 
@@ -150,7 +152,8 @@ def experiment(
         streams = np.random.default_rng(seed).spawn(n_permutation)
         job = partial(_run_unrelated, pipeline, data, usable)
         null = run_jobs(job, streams, description="Measuring the baseline", **running)
-    how = Evaluation(evaluation, len(sides), test_fraction, shuffle)
+    claim = splits.describe([(train, test) for _, train, test in usable], split, included)
+    how = Evaluation(evaluation, len(sides), test_fraction, shuffle, claim)
     return Result(data, pipeline, how, tested, final, np.array(null))
 
 
@@ -163,7 +166,7 @@ def _run(pipeline: Pipeline, job: tuple[int, Preferences, Preferences | None]) -
         model=model,
         n_train_pair=train.n_pair,
         n_test_pair=test.n_pair if test else 0,
-        n_test_object=len(test.objects) if test else 0,
+        n_test_object=len(np.unique(test.identity[test.objects])) if test else 0,
         train_accuracy=accuracy_of(model, train),
         test_accuracy=accuracy_of(model, test) if test else np.nan,
         importance=importance_of(model, test or train, pipeline.seed),
@@ -179,8 +182,10 @@ def _run_unrelated(
     rng: np.random.Generator,
 ) -> float:
     """The test accuracy once every object has been given another's features."""
-    first_rows = np.unique(data.identity, return_index=True)[1]
-    dealt = data.features.iloc[rng.permutation(first_rows)[data.identity]]
+    order, sizes = np.argsort(data.identity, kind="stable"), np.bincount(data.identity)
+    starts, donor = sizes.cumsum() - sizes, rng.permutation(len(sizes))[data.identity]
+    place = np.argsort(order) - starts[data.identity]  # an object's rows may differ, as in price
+    dealt = data.features.iloc[order[starts[donor] + place % sizes[donor]]]
     scores = [
         accuracy_of(pipeline.fit(replace(train, features=dealt)), replace(test, features=dealt))
         for _, train, test in folds
@@ -208,12 +213,14 @@ def _learner(name: str, learner: Learner | str, seed: int | None) -> Learner:
 def _included(
     data: Preferences, include: Sequence[str] | None, exclude: Sequence[str]
 ) -> list[str]:
-    usual = [name for name in data.features if name not in data.left_out]
-    wanted = usual if include is None else list(checks.labels("include", include))
+    wanted = data.used if include is None else list(checks.labels("include", include))
     unwanted = list(checks.labels("exclude", exclude))
     named_columns(data.features, wanted + unwanted)
     if not (included := [name for name in wanted if name not in unwanted]):
-        raise ValueError("No feature is left to learn from; include at least one.")
+        reasons = [f" Left out {name!r}: {why}." for name, why in data.left_out.items()]
+        raise ValueError(
+            "No feature is left to learn from; include at least one." + "".join(reasons[:5])
+        )
     return included
 
 

@@ -51,9 +51,14 @@ def rows_of(labels: Any, ids: pd.Index, name: str) -> np.ndarray:
     return rows.reshape(np.shape(labels))
 
 
-def distinct_rows(table: pd.DataFrame) -> np.ndarray:
-    """A code for each row, shared by rows that are the same."""
-    return pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
+def describe_rows(table: pd.DataFrame) -> list[str]:
+    """Each row's features in words, to name an object that has no id.
+
+    >>> describe_rows(pd.DataFrame({"price": [5.0, 7.5], "iced": [1.0, 0.0]}))
+    ['price=5, iced=1', 'price=7.5, iced=0']
+    """
+    texts = [[f"{name}={cells.as_text(value)}" for value in table[name]] for name in table]
+    return [", ".join(row) for row in zip(*texts, strict=True)]
 
 
 def _column(name: str, values: pd.Series) -> np.ndarray | pd.Categorical:

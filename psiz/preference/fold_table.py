@@ -23,8 +23,8 @@ def read_folds(source: Any, data: Preferences, **options: Any) -> np.ndarray:
     if len(table.columns) > 2:
         raise ReadError(f"{table.name} must have a fold, or an id and a fold, in each row.")
     column = table.find("fold") or table.columns[-1]
-    folds, ids = table.integers(column, low=-1), data.features.index
-    if len(table.columns) == 1 or len(table) != data.n_object or not ids.is_unique:
+    folds, ids = table.integers(column, low=-1), pd.Index(data.object_names(), object)
+    if len(table.columns) == 1 or len(table) != len(ids):
         return folds
     id_column = next(other for other in table.columns if other != column)
     rows = columns.rows_named(table, id_column, ids, "is not the id of an object")

@@ -10,7 +10,6 @@ from psiz.preference import columns
 from psiz.preference.features import (
     coordinates,
     feature_table,
-    is_nominal,
 )
 from psiz.readers.errors import ReadError
 from psiz.readers.tabular import Table
@@ -68,12 +67,12 @@ def read_features(
     nominal: Sequence[str],
     exclude: Sequence[str],
     embedding: Any,
-    has_participant: bool,
+    may_repeat: bool,
 ) -> pd.DataFrame:
     names = columns.feature_names(table, roles.values())
     as_text = columns.find_features("nominal", nominal, names, table)
     unwanted = columns.find_features("exclude", exclude, names, table)
-    frame = _coordinates(table, roles, embedding, has_participant or "choice" in roles)
+    frame = _coordinates(table, roles, embedding, may_repeat)
     values = {
         name: columns.feature_values(table, column, name in as_text)
         for name, column in names.items()
@@ -83,12 +82,3 @@ def read_features(
     if frame.empty:
         raise ReadError(f"{table.name} has no column of features. Is a file of pairs missing?")
     return frame
-
-
-def useless_features(features: pd.DataFrame) -> dict[str, str]:
-    """Text that differs in every row names objects, and cannot describe a new one."""
-    return {
-        name: "its text differs in every row"
-        for name, column in features.items()
-        if is_nominal(column) and column.is_unique
-    }

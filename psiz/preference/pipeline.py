@@ -110,7 +110,7 @@ class Pipeline:
 
 def accuracy_of(model: Model, side: Preferences) -> float:
     """The share of all of a side's pairs that the model orders correctly."""
-    utility = np.zeros(side.n_object)
+    utility = np.zeros(side.n_row)
     utility[side.objects] = model.utility(_encoded(model, side, side.objects))
     return side.pair_set.accuracy(utility)
 
@@ -141,6 +141,6 @@ def _encoded(model: Model, side: Preferences, objects: np.ndarray) -> np.ndarray
 
 def _rows_in(side: Preferences) -> np.ndarray:
     """Each object's place among the side's objects."""
-    row = np.full(side.n_object, -1)
+    row = np.full(side.n_row, -1)
     row[side.objects] = np.arange(len(side.objects))
     return row

@@ -89,9 +89,9 @@ class Preprocessor:
         return (matrix - self.shift) / self.scale
 
     def _method(self, name: str, normalize: Normalize) -> str:
-        usual = normalize if isinstance(normalize, str) else "zscore"
-        usual = "none" if self.categories.get(name) else usual
-        return usual if isinstance(normalize, str) else normalize.get(name, usual)
+        if self.autoencoder is None and self.categories[name]:
+            return "none"
+        return normalize if isinstance(normalize, str) else normalize.get(name, "zscore")
 
 
 def _check_size(categories: dict[str, list[str] | None], n_object: int) -> None:

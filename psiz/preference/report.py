@@ -1,23 +1,20 @@
 """The HTML report of an experiment."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from psiz.preference import toolbox
+from psiz.preference.findings import PreferenceFindings
 from psiz.report.page import Page
 from psiz.visualize import style
-
-if TYPE_CHECKING:
-    from psiz.preference.result import Result
 
 MOST_BARS = 20
 
 
-def build_page(result: "Result") -> Page:
+def build_page(result: PreferenceFindings) -> Page:
     report = Page(
         "Preference learning", _without_folders(" and ".join(result.data.sources), result)
     )
@@ -46,7 +43,10 @@ def build_page(result: "Result") -> Page:
         "Correlated features share their credit, and none of this shows a cause.",
         "importance",
     )
-    features.details("As a table").table(result.importance)
+    features.table(
+        result.importance,
+        "The direction says which values the model prefers, on average over the other features.",
+    )
     if "weight" in (inputs := result.model.inputs()):
         features.table(inputs, "The utility adds up weight * (value - shift) / scale.")
 
@@ -61,11 +61,11 @@ def build_page(result: "Result") -> Page:
     return report
 
 
-def importance_size(result: "Result") -> tuple[float, float]:
+def importance_size(result: PreferenceFindings) -> tuple[float, float]:
     return 6.4, 1.0 + 0.28 * min(len(result.pipeline.included), MOST_BARS)
 
 
-def plot_importance(result: "Result", ax: Axes | None) -> Axes:
+def plot_importance(result: PreferenceFindings, ax: Axes | None) -> Axes:
     ax = style.get_axes(ax, importance_size(result))
     top = result.importance.head(MOST_BARS).iloc[::-1]
     places = np.arange(len(top))
@@ -76,7 +76,7 @@ def plot_importance(result: "Result", ax: Axes | None) -> Axes:
     return ax
 
 
-def _without_folders(text: str, result: "Result") -> str:
+def _without_folders(text: str, result: PreferenceFindings) -> str:
     """A report is passed on, and a path may say more than its author meant to."""
     for source in result.data.sources:
         text = text.replace(source, Path(source).name)

@@ -1,6 +1,6 @@
 """Share preferences out between training and testing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +11,10 @@ from scipy import sparse
 from psiz import utils
 from psiz._internal import checks
 from psiz.preference.data import Preferences
+from psiz.preference.identity import column_codes, combined
 
 EVALUATIONS = ("kfold", "holdout", "none")
-SPLITS = {
-    "object": "split by object: no test object was seen in training",
-    "pair": "split by pair: test objects may have been seen in training",
-    "participant": "split by participant: test people are new, but their objects may be known",
-}
+SPLITS = ("object", "pair", "participant")
 
 Sides = tuple[Preferences, Preferences]
 
@@ -45,23 +42,24 @@ def made_folds(
     n_unit = unit.max() + 1
     needed = n_fold if evaluation == "kfold" else 2
     if n_unit < needed:
-        raise TooFewError(f"This evaluation needs {needed} {split}s, but there are only {n_unit}.")
+        hint = " Without ids, rows with the same features are one object. You may split by pair."
+        raise TooFewError(
+            f"This evaluation needs {needed} {split}s, but there are only {n_unit}."
+            + hint * (split == "object" and not data.has_ids)
+        )
     if evaluation == "kfold":
-        tests = [test for _, test in utils.fold_indices(n_unit, n_fold, seed=seed)]
+        folds = utils.fold_indices(n_unit, n_fold, shuffle=shuffle, seed=seed)
     else:
-        tests = [utils.holdout_indices(n_unit, test_fraction, seed=seed)[1]]
-    if not shuffle:  # the same sizes, as runs of rows that end with the last
-        sizes = np.array([len(test) for test in tests])
-        tests = np.split(np.arange(n_unit - sizes.sum(), n_unit), sizes.cumsum()[:-1])
+        folds = [utils.holdout_indices(n_unit, test_fraction, shuffle=shuffle, seed=seed)]
     of_pairs = split != "object" and data.listed is not None
-    return list(_sides(data, (np.isin(unit, test) for test in tests), of_pairs))
+    return list(_sides(data, (np.isin(unit, test) for _, test in folds), of_pairs))
 
 
 def given_folds(data: Preferences, folds: ArrayLike, split: str) -> tuple[list[Sides], str]:
     """The folds of a number for each object or each pair, and what that split amounts to."""
     numbers = checks.integers("folds", folds, low=-1)
     fits_pairs = data.listed is not None and numbers.shape == (data.n_pair,)
-    fits_objects = numbers.shape == (data.n_object,)
+    fits_objects = numbers.shape in ((data.n_object,), (data.n_row,))
     if not fits_pairs and not fits_objects:
         pairs = "" if data.listed is None else f" or each of the {data.n_pair:,} pairs"
         raise ValueError(
@@ -72,17 +70,37 @@ def given_folds(data: Preferences, folds: ArrayLike, split: str) -> tuple[list[S
     if not 0 < len(names) <= 10_000:
         raise ValueError(f"folds must name 1 to 10,000 folds, from 0; got {len(names):,}.")
     of_pairs = fits_pairs and (split != "object" or not fits_objects)
-    numbers = numbers if of_pairs else numbers[data.objects]
+    if not of_pairs:
+        by_row = numbers if len(numbers) == data.n_row else numbers[data.object_of_row]
+        numbers = by_row[data.objects]
     sides = list(_sides(data, (numbers == name for name in names), of_pairs))
-
-    def never_shares(codes: Iterator[list[np.ndarray]]) -> bool:
-        return not any(np.isin(test, train).any() for train, test in codes)
-
-    if never_shares([data.identity[side.objects] for side in fold] for fold in sides):
+    if not _shares(sides, _objects):
         return sides, "object"
-    if data.participant is not None and never_shares([*map(_people, fold)] for fold in sides):
-        return sides, "participant"
-    return sides, "pair"
+    has_new_people = data.participant is not None and not _shares(sides, _people)
+    return sides, "participant" if has_new_people else "pair"
+
+
+def describe(folds: list[Sides], split: str, included: list[str]) -> str:
+    """What the test parts hold that training does not, as the folds themselves show it."""
+    if not folds:
+        return "not tested on held-out pairs"
+    if _shares(folds, _objects):
+        if split == "participant" and not _shares(folds, _people):
+            return "split by participant: test people are new, but their objects may be known"
+        return f"split by {split}: test objects may have been seen in training"
+    features = folds[0][0].features[included]
+    twins = combined(list(column_codes(features).values()), len(features))
+    if _shares(folds, lambda side: twins[side.objects]):
+        return f"split by {split}: test objects are new, but some look like ones seen in training"
+    return f"split by {split}: no test object was seen in training"
+
+
+def _shares(folds: list[Sides], codes: Callable[[Preferences], np.ndarray]) -> bool:
+    return any(np.isin(codes(test), codes(train)).any() for train, test in folds)
+
+
+def _objects(data: Preferences) -> np.ndarray:
+    return data.identity[data.objects]
 
 
 def _sides(data: Preferences, masks: Iterator[np.ndarray], of_pairs: bool) -> Iterator[Sides]:
@@ -102,11 +120,11 @@ def _units(data: Preferences, split: str, test_share: float) -> np.ndarray:
     if data.listed is not None:
         # Where the pairs form small islands, holding out whole islands wastes no pair.
         first, second = data.identity[data.listed].T
-        links = sparse.coo_array((np.ones(len(first)), (first, second)), (data.n_object,) * 2)
+        links = sparse.coo_array((np.ones(len(first)), (first, second)), (data.n_row,) * 2)
         island = sparse.csgraph.connected_components(links, directed=False)[1]
         if np.bincount(island[first]).max() <= data.n_pair * min(test_share, 1 - test_share) / 2:
-            return island[data.identity[data.objects]]
-    return data.identity[data.objects]
+            return island[_objects(data)]
+    return _objects(data)
 
 
 def _people(data: Preferences) -> np.ndarray:

@@ -1,18 +1,16 @@
 """An experiment's report, in the columns of the Preference Learning Toolbox's CSV."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from psiz.preference.findings import PreferenceFindings
 from psiz.preference.pipeline import Pipeline
-
-if TYPE_CHECKING:
-    from psiz.preference.result import Result
 
 _METHODS = {"kfold": "K-Fold Cross Validation", "holdout": "Holdout", "none": "None"}
 
 
-def report(result: "Result") -> pd.DataFrame:
+def report(result: PreferenceFindings) -> pd.DataFrame:
     """A row per fold, with the settings repeated. Stages that were not used have no columns."""
     data = result.data
     paths = [*data.sources, "N/A", "N/A"]
@@ -41,14 +39,16 @@ def report(result: "Result") -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def settings(result: "Result") -> dict[str, Any]:
+def settings(result: PreferenceFindings) -> dict[str, Any]:
     return _preparation(result) | _learning(result)
 
 
-def _preparation(result: "Result") -> dict[str, Any]:
-    pipeline, columns = result.pipeline, {}
+def _preparation(result: PreferenceFindings) -> dict[str, Any]:
+    pipeline, data = result.pipeline, result.data
+    pairing = {"Minimum Distance Margin": data.margin, "Memory": data.memory}
+    columns: dict[str, Any] = {name: value for name, value in pairing.items() if value}
     if pipeline.autoencoder is not None:
-        columns = _estimator("Automatic Feature Extraction", "Autoencoder", pipeline.autoencoder)
+        columns |= _estimator("Automatic Feature Extraction", "Autoencoder", pipeline.autoencoder)
     columns |= {
         "Original Included Features": _text(pipeline.included),
         "Normalization": _text(pipeline.normalize),
@@ -63,7 +63,7 @@ def _preparation(result: "Result") -> dict[str, Any]:
     return columns
 
 
-def _learning(result: "Result") -> dict[str, Any]:
+def _learning(result: PreferenceFindings) -> dict[str, Any]:
     how, pipeline = result.evaluation, result.pipeline
     learner = _estimator("PL Algorithm", "PL-Algo", pipeline.learner)
     return learner | _evaluation("PL", how.method, how.n_fold, how.test_fraction, pipeline)

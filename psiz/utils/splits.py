@@ -19,26 +19,44 @@ def deal(n_unit: int, n_fold: int, seed: Any) -> np.ndarray:
 
 
 def fold_indices(
-    n_row: int, n_fold: int, *, groups: ArrayLike | None = None, seed: int | None = 0
+    n_row: int,
+    n_fold: int,
+    *,
+    groups: ArrayLike | None = None,
+    shuffle: bool = True,
+    seed: int | None = 0,
 ) -> list[Indices]:
-    """Shuffled (train, test) row indices for each fold. A group's rows stay on one side."""
+    """(train, test) row indices for each fold. A group's rows stay on one side.
+
+    Without `shuffle`, the folds are runs of rows or groups.
+    """
     unit, n_unit, what = _units(n_row, groups)
     if checks.count("n_fold", n_fold, 2) > n_unit:
         raise ValueError(f"n_fold is {n_fold}, but there are only {n_unit} {what} to share out.")
-    fold_of = deal(n_unit, n_fold, seed)[unit]
+    dealt = deal(n_unit, n_fold, seed)
+    fold_of = (dealt if shuffle else np.sort(dealt))[unit]
     return [_sides(fold_of == fold) for fold in range(n_fold)]
 
 
 def holdout_indices(
-    n_row: int, test_fraction: float, *, groups: ArrayLike | None = None, seed: int | None = 0
+    n_row: int,
+    test_fraction: float,
+    *,
+    groups: ArrayLike | None = None,
+    shuffle: bool = True,
+    seed: int | None = 0,
 ) -> Indices:
-    """Shuffled (train, test) row indices, neither empty. A group's rows stay on one side."""
+    """(train, test) row indices, neither empty. A group's rows stay on one side.
+
+    Without `shuffle`, the last rows or groups are held out.
+    """
     checks.number("test_fraction", test_fraction, 0, 1, strict=True)
     unit, n_unit, what = _units(n_row, groups)
     if n_unit < 2:
         raise ValueError(f"A split needs at least 2 {what}; got {n_unit}.")
     n_test = np.clip(round(test_fraction * n_unit), 1, n_unit - 1)
-    return _sides(deal(n_unit, n_unit, seed)[unit] < n_test)
+    place = deal(n_unit, n_unit, seed)[unit] if shuffle else n_unit - 1 - unit
+    return _sides(place < n_test)
 
 
 def split(

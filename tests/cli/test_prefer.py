@@ -56,10 +56,12 @@ def test_the_command_gives_the_librarys_numbers_and_its_model_scores_objects(pre
         ("objects.csv pairs.csv --margin 1", 1, "only to a single file of ratings"),
         ("objects.csv missing.csv", 1, "missing.csv"),
         ("bare.csv", 1, "Add --ids or --no-ids"),
+        ("ranks.csv", 1, "Add --higher-means"),
     ],
 )
 def test_mistakes_get_one_message_and_write_nothing(prefer, tmp_path, arguments, code, message):
     (tmp_path / "bare.csv").write_text("17,0.5,1\n4,1.5,5\n90,2.5,3\n")
+    (tmp_path / "ranks.csv").write_text("name,w,rank\na,0.5,1\nb,1.5,3\nc,2.5,2\n")
     found, output = prefer(f"{arguments} --out run")
     assert found == code and message in output and not (tmp_path / "run").exists()
 

@@ -23,7 +23,14 @@ def read(tmp_path):
     ("objects", "pairs"),
     [
         ("0.5,3|1.5,3|2.5,1", "2,0|1,2"),
-        ("w,h|0.5,3|1.5,3|2.5,1", "first,second|2,0|1,2"),
+        ("w,h|0.5,3|1.5,3|2.5,1", "more_preferred,less_preferred|2,0|1,2"),
+        ("w,h|0.5,3|1.5,3|2.5,1", "less_preferred,more_preferred|0,2|2,1"),
+        ("0.5,3|1.5,3|2.5,1", "NonPreferredObject,PreferredObject|0,2|2,1"),
+        ("0.5,3|1.5,3|2.5,1", "disliked,liked,rt|0,2,1|2,1,2"),
+        ("0.5,3|1.5,3|2.5,1", "trial,left,right,rejected|1,0,2,0|2,1,2,2"),
+        ("0.5,3|1.5,3|2.5,1", "judge,left,right,choice|1,0,2,right|1,1,2,Left"),
+        ("0.5,3|1.5,3|2.5,1", "choice_a,choice_b,chosen|0,2,2|1,2,1"),
+        ("x,0.5,3|y,1.5,3|z,2.5,1", "item_1,item_2,choice|x,z,2|y,z,1"),
         ("1,0.5,3|2,1.5,3|3,2.5,1", "0,3,1|1,2,3"),
         ("ID,w,h|30,0.5,3|10,1.5,3|20,2.5,1", "ID,Pref,NonPref|1,20,30|2,10.0,20"),
         ("x,0.5,3|y,1.5,3|z,2.5,1", "z,x|y,z"),
@@ -31,7 +38,7 @@ def read(tmp_path):
         ("name\tw\th|x\t5e-1\t3|y\t1.5\t3|z\t2.5\t1", "left\tright\twinner|x\tz\tz|y\tz\ty"),
         ("0.5 3|1.5 3|2.5 1", "2 0|1 2"),
         (",0,1|0,0.5,3|1,1.5,3|2,2.5,1", "subject,better,worse|s,2,0|s,1,2"),
-        ("a,0.5,3|b,1.5,3|c,2.5,1", "rank,a,b|1,c,a|2,b,c"),
+        ("a,0.5,3|b,1.5,3|c,2.5,1", "rank,a,b,winner|1,c,a,c|2,c,b,b"),
     ],
 )
 def test_objects_and_pairs_in_any_dress(read, objects, pairs):
@@ -128,7 +135,8 @@ def test_an_ambiguous_file_asks_and_the_answer_settles_it(read, texts, option):
         (["x,3|y,4", "x,why|y,x"], r"line 1.*'why' is not the id"),
         (["0.5,3|1.5,3", "1,0,1|1,1,0"], "must have two object ids"),
         (["0.5,3|1.5,3|2.5,1", "left,right,choice|0,1,2"], "was not shown"),
-        (["0.5,3|1.5,3|2.5,1", "left,right,response|0,1,0|2,1,2"], "must have two object ids"),
+        (["0.5,3|1.5,3|2.5,1", "left,right,response|0,1,2|2,1,0"], "must have two object ids"),
+        (["x,3|y,4", "left,right,choice|x,y,0|y,x,1"], r"line 2.*'0' is not the id under 'left'"),
         (["set,w,choice|1,2,1|1,3,1"], r"line 3.*second choice"),
     ],
 )
@@ -155,3 +163,32 @@ def test_a_no_break_space_between_thousands_keeps_a_number(tmp_path):
     path = tmp_path / "prices.csv"
     path.write_text("id;price;rating\na;1\u00a0200;1\nb;3\u00a0400;2\nc;950;3\n", "utf-8")
     assert preference.read(path).features.price.tolist() == [1200, 3400, 950]
+
+
+@pytest.mark.parametrize(
+    ("pairs", "possible", "answer"),
+    [
+        ("trial,left,right|1,0,2|2,2,1", ("left", "right"), "right"),
+        ("first,second|2,0|1,2", ("first", "second"), "first"),
+        ("n,option1,option2|0,2,0|1,1,2", ("option1", "option2"), "option1"),
+        ("left,right,response|0,2,2|1,2,1", ("response",), "response"),
+        ("A,B,key|0,2,B|1,2,A", ("key",), "key"),
+    ],
+)
+def test_the_side_that_won_is_never_guessed(read, pairs, possible, answer):
+    with pytest.raises(AmbiguityError) as asked:
+        read("0.5,3|1.5,3|2.5,1", pairs)
+    assert (asked.value.option, asked.value.values) == ("preferred", possible)
+    assert read("0.5,3|1.5,3|2.5,1", pairs, preferred=answer).pairs().tolist() == [[2, 0], [1, 2]]
+
+
+def test_objects_and_pairs_on_two_sheets(tmp_path):
+    data, path = preference.simulate(20, 50), tmp_path / "study.xlsx"
+    with pd.ExcelWriter(path) as book:
+        for name, table in zip(["levels", "votes"], data.to_frames(), strict=True):
+            table.to_excel(book, sheet_name=name, index=False)
+    with pytest.raises(AmbiguityError, match="Which one holds the pairs") as asked:
+        preference.read(path, path, sheet="levels")
+    assert (asked.value.option, asked.value.values) == ("pairs_sheet", ("levels", "votes"))
+    again = preference.read(path, path, sheet="levels", pairs_sheet="votes")
+    assert again.pairs().tolist() == data.pairs().tolist()

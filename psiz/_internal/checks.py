@@ -12,6 +12,17 @@ MAX_STIMULI = 1_000_000
 MAX_ID = 2**31 - 1
 
 
+class ArgumentError(ValueError):
+    """The argument `name` breaks a `rule`. The app puts its own label in place of the name."""
+
+    def __init__(self, name: str, rule: str) -> None:
+        super().__init__(name, rule)
+        self.name, self.rule = name, rule
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.rule}"
+
+
 def require(name: str, values: np.ndarray, is_valid: np.ndarray, rule: str) -> None:
     """Raise for the first entry of `values` that is not valid."""
     if not is_valid.all():
@@ -31,7 +42,7 @@ def number(
         else:
             rule = f"between {low:g} and" if strict else f"from {low:g} to"
             rule += f" {high:,.12g}"
-        raise ValueError(f"{name} must be a number {rule}; got {value!r}.")
+        raise ArgumentError(name, f"must be a number {rule}; got {value!r}.")
     return x
 
 
@@ -73,10 +84,10 @@ def booleans(name: str, values: ArrayLike) -> np.ndarray:
 def count(name: str, value: Any, low: int = 1, high: int = MAX_ID) -> int:
     """Check one whole number from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, int | np.integer):
-        raise ValueError(f"{name} must be a whole number; got {value!r}.")
+        raise ArgumentError(name, f"must be a whole number; got {value!r}.")
     if not low <= value <= high:
         bound = f"at least {low}" if value < low else f"at most {high:,}"
-        raise ValueError(f"{name} must be {bound}; got {value}.")
+        raise ArgumentError(name, f"must be {bound}; got {value}.")
     return int(value)
 
 

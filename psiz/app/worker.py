@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from psiz import progress
+from psiz._internal import garbage
 
 # A fit changes process-wide state (stderr, warning filters), so all tabs take turns.
 _turn = threading.Lock()
@@ -39,6 +40,7 @@ class Task:
                 if takes_turns:
                     self._wait_for_turn()
                     stack.callback(_turn.release)
+                    stack.enter_context(garbage.collecting_rarely())
                 value = work()
             self._stop_if_cancelled()
             self.value = value

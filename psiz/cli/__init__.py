@@ -19,6 +19,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 import psiz
+from psiz._internal import garbage
 from psiz.cli.reading import as_flags
 from psiz.readers.errors import ReadError
 
@@ -40,7 +41,8 @@ COMMANDS: list[str] = [
 def main(args: Sequence[str] | None = None) -> NoReturn:
     """Run the command line, and exit with 0, 1 (failure), 2 (wrong usage) or 130 (Ctrl-C)."""
     if args is None:  # the process is ours
-        _collect_garbage_rarely()
+        garbage.collect_rarely()
+        atexit.register(gc.freeze)  # spares a last search of everything
         if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not exist in its encoding
             sys.stdout.reconfigure(errors="backslashreplace")
     on_terminate = signal.signal(signal.SIGTERM, _terminate)
@@ -79,12 +81,6 @@ def build_app() -> typer.Typer:
         else:
             app.command(name)(command)
     return app
-
-
-def _collect_garbage_rarely() -> None:
-    """Imports make millions of lasting objects, which Python would search again and again."""
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
 
 
 class _Terminated(BaseException):

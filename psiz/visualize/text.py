@@ -1,7 +1,6 @@
 """Users' labels on a plot: in any script, short enough to read, and never a formula."""
 
 import functools
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,29 +9,15 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
+from psiz.utils.abbreviation import MAX_CHARACTERS, abbreviated
 from psiz.visualize.style import MUTED, literal
 
-MAX_CHARACTERS = 28
 NO_STRUCTURE = "The judgments show no structure,\nso there is nothing to draw."
 
 
 def shortened(labels: Iterable[Any], most: int = MAX_CHARACTERS) -> list[str]:
-    """Cut long labels in the middle or, if that makes two alike, at whichever end does not."""
-    names = [" ".join(str(label).split()) for label in labels]
-
-    def cut(n_head: int) -> list[str]:
-        n_tail = most - 1 - n_head
-        return [
-            name if len(name) <= most else f"{name[:n_head]}…{name[len(name) - n_tail :]}"
-            for name in names
-        ]
-
-    best = max(map(cut, [most // 2, most - 1, 0]), key=lambda cuts: len(set(cuts)))
-    counts = Counter(best)
-    return [
-        literal(short if counts[short] == 1 else name, 3 * most)
-        for short, name in zip(best, names, strict=True)
-    ]
+    """Long labels abbreviated, and all of them ready to draw."""
+    return [literal(name, 3 * most) for name in abbreviated(labels, most)]
 
 
 def fonts_for(texts: Iterable[str]) -> list[str]:

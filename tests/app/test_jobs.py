@@ -1,6 +1,7 @@
 """From the fields' entries to calls, results and scripts, with no browser."""
 
 import ast
+import gc
 import inspect
 import io
 import runpy
@@ -211,3 +212,10 @@ def test_runs_take_turns_and_can_be_cancelled():
     wait_until(lambda: third.is_done)
     assert isinstance(third.error, ZeroDivisionError)
     assert not has_run.is_set()
+
+
+def test_a_run_collects_garbage_rarely_and_then_as_before():
+    before = gc.get_threshold()
+    task = Task(gc.get_threshold)
+    wait_until(lambda: task.is_done)
+    assert task.value[0] > 10 * before[0] and gc.get_threshold() == before

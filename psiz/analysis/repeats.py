@@ -1,6 +1,6 @@
 """Where several people had the same trial, how well do the others' answers predict each one?"""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -59,7 +59,7 @@ def _repeated(
     """
     first, second = obs.pair_columns(block.config[0])
     shown = codes[block.stimuli]
-    key = sum(shown[a] * shown[b] for a, b in zip(first, second, strict=True))
+    key: Any = sum(shown[a] * shown[b] for a, b in zip(first, second, strict=True))
     rows = np.flatnonzero(pd.Series(key).duplicated(keep=False))
     if len(rows) * len(first) > MAX_PAIRS:
         rows = rows[np.argsort(key[rows], kind="stable")[: MAX_PAIRS // len(first)]]

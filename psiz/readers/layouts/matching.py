@@ -27,7 +27,7 @@ def is_known(name: str) -> bool:
 
 def check_roles(options: Options) -> None:
     """Refuse a role that no kind has, or too many columns in one."""
-    roles = {role.name: role for of_kind in _roles_by_kind().values() for role in of_kind}
+    roles = {role.name: role for of_kind in roles_by_kind().values() for role in of_kind}
     for name, given in options.roles.items():
         checks.option("Each role in columns", name, roles)
         is_wide = name == "pile" and options.agents_in in ("rows", "columns")
@@ -61,7 +61,7 @@ def find_layout(table: Table, options: Options) -> tuple[Layout, Roles] | None:
 
 def unknown_columns(table: Table, options: Options, *answers: Answer) -> UnknownColumnsError:
     """The error for a table in no known layout."""
-    roles = _roles_by_kind()
+    roles = roles_by_kind()
     if kind := implied_kind(options):
         roles = {kind: roles[kind]}
     needed = {r.name: ... if r.least == 1 else [...] * r.least for r in next(iter(roles.values()))}
@@ -98,7 +98,7 @@ def _match(layout: Layout, table: Table, given: Roles) -> Roles | None:
     return names.usual_roles(table, roles, layout.takes)
 
 
-def _roles_by_kind() -> dict[str, tuple[Role, ...]]:
+def roles_by_kind() -> dict[str, tuple[Role, ...]]:
     return {kind: reader.roles + names.USUAL_ROLES for kind, reader in readers().items()}
 
 

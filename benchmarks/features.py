@@ -12,7 +12,7 @@ import numpy as np
 import psiz
 from benchmarks.table import print_table
 from psiz import agents, generators, visualize
-from psiz.fitting.blueprint import SIMILARITIES
+from psiz.fitting.prepare.default_model import SIMILARITIES
 from psiz.keras import layers
 from psiz.visualize.style import new_axes
 

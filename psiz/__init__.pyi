@@ -21,8 +21,8 @@ from . import trials as trials
 from . import utils as utils
 from . import visualize as visualize
 from .fitting import FitWarning as FitWarning
-from .fitting import fit as fit
 from .fitting import load as load
+from .fitting.fit import fit as fit
 from .readers import read as read
 
 __version__: str

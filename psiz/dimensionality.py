@@ -1,6 +1,6 @@
 """Choose the number of dimensions, or the similarity function, by cross-validation."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,12 +12,13 @@ import scipy.stats
 from psiz._internal import checks
 from psiz._internal.parallel import run_jobs
 from psiz.catalog import Catalog
-from psiz.fitting import fit
-from psiz.fitting.blueprint import SIMILARITIES, check_similarity
-from psiz.fitting.front_door import catalog_for
-from psiz.fitting.roster import Roster, usable
-from psiz.fitting.search import MAX_DIMENSIONS
+from psiz.fitting.fit import catalog_for, fit
+from psiz.fitting.optimize.dimension_selection import MAX_DIMENSIONS
+from psiz.fitting.prepare.default_model import SIMILARITIES, check_similarity
+from psiz.fitting.prepare.matching import usable
+from psiz.models.labels import Labels
 from psiz.preprocess.folds import HeldOutFits, fit_quietly, make_folds
+from psiz.trials.observations import mean_loss
 from psiz.trials.parts import as_parts
 from psiz.utils.display import Displayed, Overview
 
@@ -160,11 +161,11 @@ def _compare(
         raise ValueError(f"{refused[0]} cannot be given here: each fold needs a fresh fit.")
     folds = make_folds(usable(as_parts(obs))[0], n_fold=n_fold, seed=seed)
     parts, numbers = folds.parts, folds.numbers
-    catalog = Roster(catalog_for(parts, catalog, n_stimuli, None)).extended(parts).catalog
+    catalog = Labels(catalog_for(parts, catalog, n_stimuli, None)).extended(parts).catalog
     job = partial(_held_out_loss, folds, options | {"catalog": catalog, "seed": seed}, setting)
     items = [(candidate, fold) for candidate in candidates for fold in numbers]
     losses = run_jobs(job, items, description="Folds", n_jobs=n_jobs, verbose=verbose)
-    chance = _mean_loss([(part.chance_log_prob(), part.weight) for part in parts])
+    chance = mean_loss(parts, [part.chance_log_prob() for part in parts])
     held_out = "participants" if folds.by_participant else "trials"
     return Comparison(setting, candidates, np.reshape(losses, (-1, len(numbers))), chance, held_out)
 
@@ -181,9 +182,4 @@ def _held_out_loss(
     ]
     if not tests:
         raise ValueError(f"There are too few trials for n_fold={len(folds.numbers)}.")
-    return _mean_loss([(emb.log_prob(test), test.weight) for test in tests])
-
-
-def _mean_loss(scored: Sequence[tuple[np.ndarray, np.ndarray]]) -> float:
-    log_prob, weight = map(np.concatenate, zip(*scored, strict=True))
-    return -float(np.average(log_prob, weights=weight))
+    return mean_loss(tests, [*map(emb.log_prob, tests)])

@@ -1,9 +1,9 @@
 """Models with known weights."""
 
 import psiz
-from psiz.fitting.blueprint import SIMILARITIES
+from psiz.fitting.prepare.default_model import SIMILARITIES
 from psiz.keras import layers
-from psiz.keras.layers.behavior import BEHAVIORS
+from psiz.keras.layers.behavior import behavior_class
 from psiz.models.kinds import model_for
 
 # isort: split
@@ -38,7 +38,9 @@ def known(
         weights = layers.GroupAttention(*np.shape(attention))
         weights.embeddings.assign(attention)
         kernel = layers.AttentionKernel(attention=weights, group_level=1, **parts)
-    return psiz.models.Proxy(model_for([BEHAVIORS[kind]()], stimuli=stimuli, kernel=kernel, **more))
+    return psiz.models.Proxy(
+        model_for([behavior_class(kind)()], stimuli=stimuli, kernel=kernel, **more)
+    )
 
 
 def blank(n_stimuli, n_dim, model=psiz.models.Rank, kernel=None, **embedding):

@@ -71,8 +71,7 @@ def test_coming_from_cblearn():
 
 
 @pytest.mark.slow
-@mock.patch.dict("psiz.keras.layers.behavior.BEHAVIORS")  # other tests must not meet the new kind
-@mock.patch.dict("psiz.trials.base._classes")
+@mock.patch.dict("psiz.trials.base._classes")  # other tests must not meet the new kind
 @mock.patch.dict(psiz.trials.KINDS)
 def test_extending():
     _, similarity, _, _, kind = run_blocks("docs/extending.md")

@@ -47,7 +47,7 @@ def test_reading_loads_no_framework():
 def test_a_fit_is_quiet():
     done = run(
         "import psiz; obs, _ = psiz.datasets.load('simulated-colors');"
-        "import psiz.fitting.compiled as c; c.XLA_BREAK_EVEN = 0;"
+        "import psiz.models.compiled as c; c.XLA_BREAK_EVEN = 0;"
         "obs = obs.subset(~obs.is_catch); psiz.fit(obs, method='map', n_dim=2).log_prob(obs)"
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
@@ -101,7 +101,7 @@ def test_imports_point_down_the_layers():
         ("trials.rank", "import keras"),
         ("preprocess.folds", "def f(obs): return psiz.fit(obs)"),
         ("models.base", "from psiz.models import Proxy"),
-        ("fitting.tables", "from sklearn import svm"),
+        ("fitting.result.tables", "from sklearn import svm"),
         ("report.page", "def f():\n from psiz.cli import common"),
         ("_internal.storage", "from psiz.trials import Observations"),
     ],

@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 import psiz
-from psiz.fitting import compiled
 from psiz.keras import backend
+from psiz.models import compiled
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::psiz.FitWarning")]
 

@@ -12,7 +12,7 @@ import psiz
 from psiz._internal.framework import import_quietly
 
 keras = import_quietly("keras")
-import_quietly("psiz.fitting.front_door")  # imports are not timed, here or for the peers
+import_quietly("psiz.fitting.fit")  # imports are not timed, here or for the peers
 
 
 def fit(obs: Any, n_stimuli: int, seed: int, hand_built: bool = False, **options: Any) -> Any:

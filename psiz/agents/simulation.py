@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from psiz._internal import checks
-from psiz.agents.viewpoint import Viewpoint, as_proxy
+from psiz.agents.observer import Observer, as_proxy
 from psiz.keras import backend
 from psiz.trials import Docket
 
@@ -72,36 +72,41 @@ class Agent:
         if not isinstance(docket, Docket) or self.kind not in (None, docket.kind):
             wanted = f"{self.kind} docket" if self.kind else "docket"
             raise TypeError(f"{type(self).__name__} answers a {wanted}; got {docket!r}.")
-        view = Viewpoint(self.emb, docket.kind, self.group_id, self.agent_id)
-        shown = self._in_model_order(docket, view)
+        observer = Observer(self.emb, docket.kind, self.group_id, self.agent_id)
+        shown = self._in_model_order(docket, observer)
         # A stream of its own, so that reusing the docket's seed does not reuse its numbers.
         rng = np.random.default_rng(seed).spawn(1)[0]
         fields = docket.fields() | {"stimulus_set": docket.stimulus_set.copy()}
         unlabelled = docket.replace(stimulus_labels=None)
+        batch = observer.batch | {"sensitivity": np.float32([self.sensitivity])}
         for width in np.unique(docket.n_present):
             alike = np.flatnonzero(docket.n_present == width)
-            n_pair = len(view.behavior.observations.pair_columns(width)[0])
+            n_pair = len(observer.pair_columns(width)[0])
             step = max(VALUES_PER_CHUNK // (n_pair * self.emb.n_dim), 1)
             for rows in np.split(alike, range(step, len(alike), step)):
-                log_s = self._perceived(view, shown[rows, :width].T, rng)
-                answers = view.behavior.sample(log_s, unlabelled.subset(rows), rng, **self._options)
+                log_s = self._log_similarities(observer, shown[rows, :width].T, rng)
+                answers = observer.response.sample(
+                    log_s, unlabelled.subset(rows), batch, rng, self.lapse_rate, **self._options
+                )
                 _fill(fields, answers, rows, docket)
         if docket.stimulus_labels is None and self.emb.catalog.has_labels:
             fields["stimulus_labels"] = self.emb.labels
-        return view.behavior.observations(**fields | self._identity(view), session_id=session_id)
+        return observer.response.behavior.observations(
+            **fields | self._identity(observer), session_id=session_id
+        )
 
     def __repr__(self) -> str:
         names = ["group_id", "agent_id", "sensitivity", "lapse_rate"]
         settings = ", ".join(f"{name}={getattr(self, name)!r}" for name in names)
         return f"{type(self).__name__}({self.emb.n_stimuli:,} stimuli, {settings})"
 
-    def _in_model_order(self, docket: Docket, view: Viewpoint) -> np.ndarray:
+    def _in_model_order(self, docket: Docket, observer: Observer) -> np.ndarray:
         if not docket.n_trial:
             raise ValueError("docket is empty: there are no trials to answer.")
-        shown, emb = self.emb.roster.align(docket).stimulus_set, self.emb
+        shown, emb = self.emb.model.labels.align(docket).stimulus_set, self.emb
         rule = f"index the model's {emb.n_stimuli} stimuli"
         checks.require("stimulus_set", shown, shown < emb.n_stimuli, rule)
-        if view.scale is None and (unplaced := np.flatnonzero(emb.component < 0)).size:
+        if observer.scale is None and (unplaced := np.flatnonzero(emb.component < 0)).size:
             unknown = unplaced[np.isin(unplaced, shown)]
             if unknown.size:
                 raise ValueError(
@@ -110,30 +115,30 @@ class Agent:
                 )
         return shown
 
-    def _perceived(self, view: Viewpoint, shown: np.ndarray, rng: np.random.Generator) -> Any:
+    def _log_similarities(
+        self, observer: Observer, shown: np.ndarray, rng: np.random.Generator
+    ) -> Any:
         """(n_pair, n_trial), for `shown` of shape (n_column, n_trial)."""
-        z = view.loc[shown]
-        if view.scale is not None:
+        z = observer.loc[shown]
+        if observer.scale is not None:
             # One draw for each stimulus of a trial, even if a catch trial shows it twice.
-            cells = shown + len(view.loc) * np.arange(shown.shape[1])
+            cells = shown + len(observer.loc) * np.arange(shown.shape[1])
             distinct, place = np.unique(cells, return_inverse=True)
             noise = rng.standard_normal((len(distinct), z.shape[-1]), np.float32)
-            z += view.scale[shown] * noise[place]
-        first, second = view.behavior.observations.pair_columns(len(shown))
-        attends = rng.random(shown.shape[1]) < (1 - self.lapse_rate) * (1 - view.lapse_rate)
-        log_s = view.log_similarity(*backend.to_tensors([z[first], z[second]]))
-        return view.perceive(log_s, np.float32(self.sensitivity) * attends)
+            z += observer.scale[shown] * noise[place]
+        first, second = observer.pair_columns(len(shown))
+        return observer.log_similarity(*backend.to_tensors([z[first], z[second]]))
 
-    def _identity(self, view: Viewpoint) -> dict[str, Any]:
+    def _identity(self, observer: Observer) -> dict[str, Any]:
         fields: dict[str, Any] = {}
         for role, value in [("group", self.group_id), ("agent", self.agent_id)]:
             is_label = isinstance(value, str)
             fields[f"{role}_id"] = 0 if is_label else value
             fields[f"{role}_labels"] = [value] if is_label else None
-        is_named = self.emb.roster.groups or isinstance(self.group_id, str)
+        is_named = self.emb.model.labels.groups or isinstance(self.group_id, str)
         if is_named and (n_group := self.emb.model.n_groups.get(1)):
-            fields["group_id"] = view.group_id
-            fields["group_labels"] = self.emb.roster.group_names(n_group)
+            fields["group_id"] = observer.context.group.item()
+            fields["group_labels"] = self.emb.model.labels.group_names(n_group)
         return fields
 
 

@@ -8,7 +8,7 @@ import scipy
 from numpy.typing import ArrayLike
 
 from psiz._internal import checks
-from psiz.agents.viewpoint import own_behavior
+from psiz.agents.observer import own_behavior
 from psiz.catalog import Catalog
 from psiz.generators.rows import uniform_rows
 from psiz.models import Proxy  # first, since it imports Keras quietly
@@ -17,7 +17,8 @@ from psiz.models import Proxy  # first, since it imports Keras quietly
 import keras
 
 from psiz.keras import layers
-from psiz.keras.layers.behavior import BEHAVIORS
+from psiz.keras.layers.behavior import behavior_class
+from psiz.keras.layers.variational import all_rows
 from psiz.models.kinds import model_for
 from psiz.trials import RatingScale
 
@@ -60,7 +61,6 @@ def ground_truth(
     array([[1.  , 0.37],
            [0.37, 1.  ]], dtype=float32)
     """
-    checks.option("kind", kind, BEHAVIORS)
     if isinstance(z, Proxy):
         z, like = z.z, z
         labels = like.labels if labels is None and like.catalog.has_labels else labels
@@ -68,21 +68,20 @@ def ground_truth(
     if like is not None:
         like = like.clone()
         own, lapse = own_behavior(like, kind), like.model.lapse
-        if kernel is None and attention is None and hasattr(like.model.kernel, "attention"):
-            attention = keras.ops.convert_to_numpy(like.model.kernel.attention.table())
+        if kernel is None and attention is None and (tables := like.model.kernel.attention_layers):
+            attention = keras.ops.convert_to_numpy(all_rows(tables["group"]))
         kernel = kernel or like.model.kernel
     points = checks.numbers("z", z).astype(np.float32)
     if points.ndim != 2 or len(points) < 2 or not points.size:
         raise ValueError(f"z must have shape (n_stimuli, n_dim); got {points.shape}.")
-    embedding = keras.layers.Embedding(*points.shape, "zeros")
-    stimuli = layers.Stimuli(embedding)
-    embedding.embeddings.assign(points)
+    stimuli = layers.Stimuli.blank(*points.shape, variational=False)
+    stimuli.loc.assign(points)
     behavior, kernel = _behavior(kind, scale, own), _kernel(kernel, attention, points)
     model = model_for([behavior], stimuli=stimuli, kernel=kernel, lapse=lapse)
     truth = Proxy(model, None if labels is None else Catalog(labels=labels))
     if isinstance(behavior, layers.RateBehavior) and own is None:
-        a, b = points[_probes(len(points), 2)]
-        behavior.typical.assign(np.median(model.kernel.log_similarity(truth.distance(a, b))))
+        a, b = map(keras.ops.convert_to_tensor, points[_probes(len(points), 2)])
+        behavior.typical.assign(np.median(model.kernel.log_similarity_between(a, b, None)))
     return truth
 
 
@@ -126,14 +125,10 @@ def _probes(n_stimuli: int, width: int) -> np.ndarray:
 
 
 def _behavior(kind: str, scale: tuple[int, int], own: Any) -> layers.Behavior:
-    """A new layer, with the weights of a fit's `own` but none of its participants'."""
-    options: dict[str, Any] = {"fit_gain": own is not None and own.fit_gain}
-    if kind == "rate":
-        options["scale"] = _rating_scale(scale) if own is None else own.rating_scale
-    behavior = BEHAVIORS[kind](**options)
-    for weight in behavior.weights if own is not None else []:
-        weight.assign(getattr(own, weight.name))
-    return behavior
+    if own is not None:
+        return own.for_anyone()
+    cls = behavior_class(kind)
+    return cls(_rating_scale(scale)) if issubclass(cls, layers.RateBehavior) else cls()
 
 
 def _rating_scale(scale: tuple[int, int]) -> RatingScale:
@@ -156,6 +151,4 @@ def _kernel(
     if w.ndim != 2 or w.shape[1] != points.shape[1]:
         raise ValueError(f"attention must have shape (n_group, {points.shape[1]}); got {w.shape}.")
     checks.require("attention", w, w >= 0, "not be negative")
-    groups = layers.GroupAttention(*w.shape)
-    groups.embeddings.assign(w)
-    return layers.AttentionKernel(None, groups, given.distance, given.similarity)
+    return layers.AttentionKernel.around(given, w)

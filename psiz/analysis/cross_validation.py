@@ -86,9 +86,11 @@ def learning_curve(
     fitted = run_jobs(job, [samples[k] for k in smaller], description=description, n_jobs=n_jobs)
     fits = dict(zip(smaller, fitted, strict=True)) | {(f, 1.0): folds.fits[f] for f in used}
     held_out = [(fold, obs) for fold in used for obs in tests[fold]]
-    chance = np.concatenate([-obs.weight * obs.chance_log_prob() for _, obs in held_out])
+    weight = np.concatenate([obs.weight for _, obs in held_out])
+    weight = -weight / weight.mean()  # so that plain means are losses
+    chance = weight * np.concatenate([obs.chance_log_prob() for _, obs in held_out])
     losses = {
-        share: np.concatenate([-o.weight * fits[f, share].log_prob(o) for f, o in held_out])
+        share: weight * np.concatenate([fits[f, share].log_prob(obs) for f, obs in held_out])
         for share in (*SHARES, 1.0)
     }
     curve = {
@@ -143,19 +145,18 @@ def _at_most(rows: np.ndarray, seed: int) -> np.ndarray:
 
 
 def _pooled(folds: HeldOutFits, part: int, is_scored: np.ndarray, seed: int) -> dict[str, float]:
-    """The folds' scores, averaged by their numbers of trials."""
-    table = pd.DataFrame(
-        folds.fits[fold].evaluate(folds.parts[part].subset(_at_most(scored, seed)))
+    """The folds' scores, averaged by their numbers of judgments."""
+    tests = {
+        fold: folds.parts[part].subset(_at_most(scored, seed))
         for fold, rows in folds.held_out(part)
         if (scored := rows[is_scored[rows]]).size
-    )
-    if table.empty:
+    }
+    if not tests:
         return {}
-    n_trial = table.pop("n_trial")
-    pooled: dict[str, float] = {"n_trial": int(n_trial.sum())}
+    table = pd.DataFrame(folds.fits[fold].evaluate(obs) for fold, obs in tests.items())
+    weight = np.array([obs.weight.sum() for obs in tests.values()])
+    pooled: dict[str, float] = {"n_trial": int(table.pop("n_trial").sum())}
     for name, values in table.items():
         power, known = 2 if str(name).endswith("rmse") else 1, values.notna()
-        pooled[str(name)] = np.average(values[known] ** power, weights=n_trial[known]) ** (
-            1 / power
-        )
+        pooled[str(name)] = np.average(values[known] ** power, weights=weight[known]) ** (1 / power)
     return pooled

@@ -1,14 +1,11 @@
 """The fits of one analysis: all with the same settings, and resumable where they are long."""
 
 import contextlib
-import hashlib
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import joblib
 
 import psiz
 from psiz.catalog import Catalog
@@ -59,13 +56,6 @@ class Fitter:
                 self.folder.parent.rmdir()
 
     def _digest(self, parts: Sequence[Observations], n_restart: int) -> str:
-        similarity = self.settings["similarity"]
-        kernel = similarity.get_config() if hasattr(similarity, "get_config") else similarity
-        labels = self.catalog and self.catalog.labels
-        settings = self.settings | {"similarity": kernel}
-        digest = hashlib.sha256(repr((psiz.__version__, settings, n_restart, labels)).encode())
-        for obs in parts:
-            for name, values in obs.fields().items():
-                is_text = name.endswith("_labels") and values is not None
-                digest.update(joblib.hash(repr(list(values)) if is_text else values).encode())
-        return digest.hexdigest()[:16]
+        from psiz.fitting.fingerprint import fingerprint
+
+        return fingerprint(parts, self.catalog, self.settings | {"n_restart": n_restart})[:16]

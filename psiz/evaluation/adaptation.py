@@ -6,6 +6,7 @@ drawn around them and weighed against every answer so far (adaptive importance s
 """
 
 from collections import defaultdict
+from contextlib import AbstractContextManager
 from functools import lru_cache, partial
 from typing import Any, Self
 
@@ -15,6 +16,8 @@ from keras import ops
 
 from psiz.keras import backend
 from psiz.keras.backend import Tensor
+from psiz.keras.layers.base import Context
+from psiz.keras.layers.variational import NormalTable, all_rows, drawing
 from psiz.models import PsychologicalEmbedding
 
 N_DRAW = 512
@@ -32,16 +35,13 @@ class FittedPopulation:
 
     def __init__(self, model: PsychologicalEmbedding) -> None:
         self.model = model
-        self.z = ops.convert_to_numpy(model.stimuli.table(None))[model.stimuli.rows()]
+        self.z = model.stimuli.moments()[0]
         spread = self.z.std(axis=0)
         self.dimensions = np.flatnonzero(spread >= MIN_SPREAD * spread.max())
         self.n_trait = len(self.dimensions) + 1
-        self._is_euclidean = model.kernel.distance.is_euclidean
-        self._behaviors: dict[str, Any] = {
-            behavior.observations.kind: behavior for behavior in model.behaviors
-        }
+        self._is_euclidean = model.kernel.is_euclidean
+        self._responses = {each.observations.kind: model.response(each) for each in model.behaviors}
         # Compiled for this model alone: taking its weights as arguments would triple each call.
-        self._traits = backend.compile_function(self._traits_from_layers, xla=False)
         self._log_probs: dict[Any, Any] = {}
 
     def __deepcopy__(self, memo: Any) -> Self:
@@ -50,19 +50,26 @@ class FittedPopulation:
     def __reduce__(self) -> tuple[Any, ...]:
         return FittedPopulation, (self.model,)
 
-    def traits(self, draws: np.ndarray) -> Tensor:
-        """(n_draw, n_dim + 1) attention and then sensitivity, from standardised draws."""
+    def noise(self, draws: np.ndarray) -> Tensor:
+        """(n_draw, n_dim + 1) standardised attention and then sensitivity."""
         noise = np.zeros((len(draws), self.z.shape[1] + 1), np.float32)
         noise[:, [*self.dimensions, -1]] = draws
-        return self._traits(ops.convert_to_tensor(noise))
+        return ops.convert_to_tensor(noise)
 
-    def log_prob(self, form: Form, rows: np.ndarray, traits: Tensor, *, alike: bool) -> np.ndarray:
+    def traits(self, noise: Tensor) -> tuple[np.ndarray, np.ndarray]:
+        """Each draw's attention on the dimensions that matter, and its sensitivity."""
+        with self._as_newcomers(noise):
+            attention = self.model.kernel.attention_for(Context.of(person=range(len(noise))))
+            sensitivity = all_rows(self.model.sensitivity)
+        return np.asarray(attention)[:, self.dimensions], np.asarray(sensitivity)[:, 0]
+
+    def log_prob(self, form: Form, rows: np.ndarray, noise: Tensor, *, alike: bool) -> np.ndarray:
         """(n_row, n_draw) for rows of stimuli as observations store them.
 
         `alike` says that they are one trial's possible answers, which share their pairs.
         """
         pairs = np.sort(
-            rows.T[_pair_columns(self._behaviors[form[0]].observations, rows.shape[1])], 0
+            rows.T[_pair_columns(self._responses[form[0]].behavior.observations, rows.shape[1])], 0
         )
         # Each pair, and the place of one like it among those that are computed.
         if alike:
@@ -75,30 +82,32 @@ class FittedPopulation:
             function = partial(self._log_prob_from_layers, form, alike)
             self._log_probs[key] = backend.compile_function(function, xla=True)
         table = ops.convert_to_tensor(np.concatenate([pairs, place[None]], dtype=np.int32))
-        return np.asarray(self._log_probs[key](table, traits))
+        return np.asarray(self._log_probs[key](table, noise))
 
-    def _traits_from_layers(self, noise: Tensor) -> Tensor:
-        kernel = self.model.kernel
-        attention = kernel.attention.table(None)[0] * _newcomers(kernel.personal, noise[:, :-1])
-        return ops.concatenate([attention, _newcomers(self.model.sensitivity, noise[:, -1:])], 1)
+    def _as_newcomers(self, noise: Tensor) -> AbstractContextManager[None]:
+        """Make the model's participants these draws from row 0, which holds their prior."""
+
+        def draw(layer: NormalTable) -> Tensor:
+            loc, scale = layer.moments()
+            if layer not in self.model.person_effects:
+                return loc
+            own = noise[:, -1:] if layer is self.model.sensitivity else noise[:, :-1]
+            return loc[0] + scale[0] * own
+
+        return drawing(draw)
 
     def _log_prob_from_layers(
-        self, form: Form, alike: bool, table: Tensor, traits: Tensor
+        self, form: Form, alike: bool, table: Tensor, noise: Tensor
     ) -> Tensor:
-        kernel, behavior = self.model.kernel, self._behaviors[form[0]]
-        _, n_pair, n_row = table.shape
         pairs = table[:2, :, :1] if alike else ops.reshape(table[:2], (2, -1, 1))
         points = backend.gather(ops.convert_to_tensor(self.z), pairs)
-        distance = kernel.distance.between(
-            points[0], points[1], traits[:, :-1], is_euclidean=self._is_euclidean
-        )
-        log_s = behavior.perceive(kernel.log_similarity(distance), traits[:, -1])
-        log_s = ops.reshape(backend.gather(log_s, table[2]), (n_pair, -1))
-        log_prob = behavior.log_prob(log_s, form[1], {})
-        if self.model.lapse is not None:
-            guess = behavior.log_prob(ops.zeros((n_pair, 1)), form[1], {})
-            log_prob = self.model.lapse.call(log_prob, guess)
-        return ops.reshape(log_prob, (n_row, -1))
+        context = Context.of(person=range(noise.shape[0]))
+        with self._as_newcomers(noise):
+            log_s = self.model.kernel.log_similarity_between(
+                points[0], points[1], context, self._is_euclidean
+            )
+            by_row, batch = backend.gather(log_s, table[2]), {"person": context.person}
+            return self._responses[form[0]].outcome_log_probs(by_row, form[1], batch)
 
 
 class Belief:
@@ -106,10 +115,10 @@ class Belief:
 
     def __init__(self, population: FittedPopulation, seed: int) -> None:
         self.population = population
-        self.noise = _even_normal_draws(population.n_trait, seed)
+        self.even_draws = _even_normal_draws(population.n_trait, seed)
         self.answers: dict[Form, list[np.ndarray]] = defaultdict(list)
         self._last: tuple[Any, np.ndarray] | None = None
-        self._place(self.noise, np.zeros(N_DRAW))
+        self._place(self.even_draws, np.zeros(N_DRAW))
 
     def probabilities(self, form: Form, rows: np.ndarray) -> np.ndarray:
         """The predictive probability of each of a trial's possible answers."""
@@ -128,13 +137,13 @@ class Belief:
 
     def mean_traits(self) -> tuple[np.ndarray, float]:
         """Attention on each dimension that matters, and sensitivity; about 1 is typical."""
-        means = self.weights @ np.asarray(self.traits)
-        return means[self.population.dimensions], float(means[-1])
+        attention, sensitivity = self.population.traits(self.noise)
+        return self.weights @ attention, float(self.weights @ sensitivity)
 
     def _log_prob(self, form: Form, rows: np.ndarray) -> np.ndarray:
         # Kept because a trial is adapted to right after it is predicted.
         if self._last is None or self._last[0] != (form, rows.tobytes()):
-            log_prob = self.population.log_prob(form, rows, self.traits, alike=True)
+            log_prob = self.population.log_prob(form, rows, self.noise, alike=True)
             self._last = ((form, rows.tobytes()), log_prob)
         return self._last[1]
 
@@ -147,19 +156,19 @@ class Belief:
         mean = weights @ self.draws
         gaps = self.draws - mean
         spread = np.linalg.cholesky((gaps.T * weights) @ gaps)
-        draws = mean + WIDENING * self.noise @ spread.T
-        log_weights = ((self.noise**2).sum(axis=1) - (draws**2).sum(axis=1)) / 2
-        traits = self.population.traits(draws)
+        draws = mean + WIDENING * self.even_draws @ spread.T
+        log_weights = ((self.even_draws**2).sum(axis=1) - (draws**2).sum(axis=1)) / 2
+        noise = self.population.noise(draws)
         for form, answers in self.answers.items():
             for start in range(0, len(answers), TRIALS_PER_CALL):
                 rows = np.array(answers[start : start + TRIALS_PER_CALL])
                 padded = np.resize(rows, (TRIALS_PER_CALL, rows.shape[1]))
-                log_prob = self.population.log_prob(form, padded, traits, alike=False)
+                log_prob = self.population.log_prob(form, padded, noise, alike=False)
                 log_weights += log_prob[: len(rows)].sum(axis=0)
         self._place(draws, log_weights)
 
     def _place(self, draws: np.ndarray, log_weights: np.ndarray) -> None:
-        self.draws, self.traits = draws, self.population.traits(draws)
+        self.draws, self.noise = draws, self.population.noise(draws)
         self._last = None
         self._weigh(log_weights)
         self._redraw_below = _n_effective(self.weights) / 2
@@ -173,12 +182,6 @@ class Belief:
 @lru_cache
 def _pair_columns(observations: Any, n_column: int) -> np.ndarray:
     return np.stack(observations.pair_columns(n_column))
-
-
-def _newcomers(effect: Any, noise: Tensor) -> Tensor:
-    """Values of a person effect for people unknown to it: its row 0 holds their prior."""
-    loc, scale = effect.moments()
-    return effect.link(loc[0] + scale[0] * noise)
 
 
 def _n_effective(weights: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""Fitting: the `fit` front door, the `Proxy` that it returns, and the machinery behind both."""
+"""Fitting: `psiz.fit`, the `Proxy` that it returns, and the stages behind both."""
 
 import lazy_loader
 

@@ -1,7 +1,8 @@
-"""`Proxy`: a model, the names behind its rows, and the record of its fit."""
+"""`Proxy`: a model and the record of its fit."""
 
 import copy
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,14 @@ from numpy.typing import ArrayLike
 
 from psiz._internal import checks, storage
 from psiz.catalog import Catalog
-from psiz.fitting import files, geometry, scoring, tables
-from psiz.fitting.record import FitRecord
-from psiz.fitting.roster import Roster
-from psiz.fitting.summary import Summary, summarize
-from psiz.models import PsychologicalEmbedding, serialization
-from psiz.restart import Restarter
+from psiz.fitting.prepare.matching import match
+from psiz.fitting.restarter import Restarter
+from psiz.fitting.result import files, scores, similarities, tables
+from psiz.fitting.result.diagnostics import FitRecord
+from psiz.fitting.result.summary import Summary, summarize
+from psiz.keras.layers.base import overrides
+from psiz.keras.layers.variational import all_rows
+from psiz.models import Joint, PsychologicalEmbedding, serialization
 from psiz.trials import Observations, RateDocket, RateObservations
 from psiz.trials.parts import as_parts, part_names
 
@@ -40,24 +43,28 @@ class Proxy:
         model: PsychologicalEmbedding,
         catalog: Catalog | None = None,
         *,
-        roster: Roster | None = None,
         record: FitRecord | None = None,
     ) -> None:
         if not isinstance(model, PsychologicalEmbedding):
             raise TypeError(f"model must be a psiz model, such as psiz.models.Rank; got {model!r}.")
+        if type(model) is not Joint and overrides(model, "call", "log_prob", since="compute_loss"):
+            raise TypeError(
+                f"A Proxy runs a model's layers, so it would ignore {type(model).__name__}'s own "
+                "call. Override its stimuli, kernel or behavior layer instead."
+            )
         if catalog is not None and catalog.n_stimuli != model.n_stimuli:
             raise ValueError(
                 f"The catalog has {catalog.n_stimuli} stimuli, but the model has {model.n_stimuli}."
                 " With mask_zero=True, an embedding needs one row more than there are stimuli."
             )
         self.model, self.record = model, record
-        named = roster or (Roster(catalog) if catalog else model.roster)
-        model.roster = self.roster = named or Roster.unnamed(model.n_stimuli)
+        if catalog is not None:
+            model.labels = replace(model.labels, catalog=catalog)
         self._compile_kwargs: dict[str, Any] = {}
 
     @property
     def catalog(self) -> Catalog:
-        return self.roster.catalog
+        return self.model.labels.catalog
 
     @property
     def labels(self) -> list[str]:
@@ -74,9 +81,7 @@ class Proxy:
     @property
     def component(self) -> np.ndarray:
         """(n_stimuli,) which set of linked stimuli each is in; -1 if it was in no trial."""
-        if self.record is None or not self.model.stimuli.embeddings.trainable:
-            return np.zeros(self.n_stimuli, int)
-        return self.record.component
+        return self.model.component
 
     @property
     def z(self) -> np.ndarray:
@@ -89,8 +94,8 @@ class Proxy:
     @property
     def z_sd(self) -> np.ndarray | None:
         """(n_stimuli, n_dim) posterior standard deviations; None for a point estimate."""
-        posterior = self.model.stimuli.posterior
-        return None if posterior is None else self._placed(posterior.moments()[1], 0)
+        scale = self.model.stimuli.moments()[1]
+        return None if scale is None else np.where(self.component[:, None] >= 0, scale, np.nan)
 
     @property
     def has_structure(self) -> bool:
@@ -100,61 +105,53 @@ class Proxy:
     @property
     def is_individual(self) -> bool:
         """Whether each participant has their own weights on the dimensions."""
-        return getattr(self.model.kernel, "personal", None) is not None
+        return "participant" in self.model.kernel.attention_layers
 
     @property
     def w(self) -> np.ndarray:
         """(n_group, n_dim) attention; per participant if `is_individual` and without groups."""
         kernel = self.model.kernel
-        if not hasattr(kernel, "attention"):
+        if not kernel.attention_layers:
             return np.ones((1, self.n_dim), np.float32)
-        if self.is_individual and kernel.attention.n_group == 1:
+        if self.is_individual and kernel.n_group == 1:
             return np.array(ops.convert_to_numpy(kernel.attention_table()))[1:]
-        return np.array(ops.convert_to_numpy(kernel.attention.table()))
+        return np.array(ops.convert_to_numpy(all_rows(kernel.attention_layers["group"])))
 
     @property
     def theta(self) -> dict[str, Any]:
         """`rho` and the similarity function's parameters."""
-        kernel = self.model.kernel
-        values = serialization.get_values(kernel.distance) | serialization.get_values(
-            kernel.similarity
-        )
-        return {name: value if value.ndim else float(value) for name, value in values.items()}
+        return self.model.kernel.theta
 
     def group_z(self, group_id: Any) -> np.ndarray:
         """`z`, or one group's own where the model has a separate map for each."""
-        stimuli = self.model.stimuli
-        has_own = group_id is not None and stimuli.n_group > 1
-        map_id = int(self.roster.group_index(group_id, stimuli.n_group)) if has_own else 0
-        return self._placed(stimuli.table(), map_id)
+        return similarities.coordinates(self.model, group_id)
 
     def sample_z(self, n: int = 1, seed: Any = None) -> np.ndarray:
         """(n, n_stimuli, n_dim) posterior draws. A stimulus in no trial is drawn from the prior."""
-        posterior, rows = self.model.stimuli.posterior, self.model.stimuli.rows()
-        if posterior is None:
+        loc, scale = self.model.stimuli.moments()
+        if scale is None:
             raise ValueError('A point estimate has no posterior to draw from; use method="bayes".')
-        loc, scale = (ops.convert_to_numpy(x)[rows] for x in posterior.moments())
         shape = (checks.count("n", n), *loc.shape)
         return loc + scale * np.random.default_rng(seed).standard_normal(shape, np.float32)
 
     def distance(self, z_q: ArrayLike, z_r: ArrayLike, group_id: Any = None) -> np.ndarray:
         """Between rows of (n, n_dim) coordinates, under one group's attention or the mean."""
-        return np.array(ops.convert_to_numpy(geometry.distance(self, z_q, z_r, group_id)))
+        return similarities.distance(self.model, z_q, z_r, group_id)
 
     def similarity(self, z_q: ArrayLike, z_r: ArrayLike, group_id: Any = None) -> np.ndarray:
         """The similarity at each `distance`."""
-        return geometry.similarity(self, z_q, z_r, group_id)
+        return similarities.similarity(self.model, z_q, z_r, group_id)
 
     def similarity_matrix(self, group_id: Any = None) -> np.ndarray:
         """(n_stimuli, n_stimuli) at `z`. NaN where no chain of trials links two stimuli."""
-        return geometry.similarity_matrix(self, group_id)
+        return similarities.similarity_matrix(self.model, group_id)
 
     def neighbors(self, stimuli: Any = None, k: int = 5, group_id: Any = None) -> pd.DataFrame:
         """The `k` nearest to each of `stimuli` (labels or indices; all by default), at any size.
 
         The columns are label, rank, neighbor, distance and similarity.
         """
-        return geometry.neighbors(self, stimuli, k, group_id)
+        return similarities.neighbors(self.model, stimuli, k, group_id)
 
     def log_prob(self, obs: Observations) -> np.ndarray:
         """(n_trial,) log probability of each answer, in nats, averaged over any posterior."""
@@ -162,23 +159,23 @@ class Proxy:
 
     def predict_rating(self, pairs: RateObservations | RateDocket | ArrayLike) -> np.ndarray:
         """(n_trial,) expected ratings, on the fitted scale; NaN where no trials link a pair."""
-        obs = self.roster.align(scoring.as_ratings(self.model, pairs))
+        obs = self.model.labels.align(scores.as_ratings(self.model, pairs))
         answer = self._predict(obs).answer
-        return np.where(geometry.is_linked(*self.component[obs.stimulus_set].T), answer, np.nan)
+        return np.where(similarities.is_linked(*self.component[obs.stimulus_set].T), answer, np.nan)
 
     def evaluate(
         self, obs: Any, batch_size: int | None = None, verbose: int = 0, return_dict: bool = True
     ) -> dict[str, Any]:
         """Score every trial given. A list gives one result for each set, by its kind.
 
-        `loss` is the mean of weight times minus `log_prob`. `accuracy` is the share of implied
+        `loss` is the weighted mean of minus `log_prob`. `accuracy` is the share of implied
         choices that the similarities get right; ratings have `rmse` instead. Each has a `chance_`
         twin. `batch_size` and `return_dict` are taken for PsiZ scripts, and change nothing.
         """
-        parts, scores = as_parts(obs), {}
+        parts, by_kind = as_parts(obs), {}
         for name, part in zip(part_names(parts), parts, strict=True):
-            scores[name] = scoring.score(self.model, self.roster.match(self.model, part))
-        result: dict[str, Any] = scores[parts[0].kind] if parts[0] is obs else scores
+            by_kind[name] = scores.score(self.model, match(self.model, part))
+        result: dict[str, Any] = by_kind[parts[0].kind] if parts[0] is obs else by_kind
         if verbose:
             print(result)
         return result
@@ -193,19 +190,20 @@ class Proxy:
 
     def to_frame(self) -> pd.DataFrame:
         """One row per stimulus: label, dim_1 and on, then sd_1 and on for a posterior."""
-        return tables.stimuli(self)
+        return tables.stimuli(self.model, self.z, self.z_sd)
 
     def dimensions(self) -> pd.DataFrame:
         """Each dimension's spread, weight (share of the variance) and reliability (0 to 1)."""
-        return tables.dimensions(self)
+        return tables.dimensions(self.z, self.z_sd)
 
     def participants(self, level: float = 0.9) -> pd.DataFrame:
         """Each participant's trials, sensitivity and rating offset, with credible intervals."""
-        return tables.participants(self, level)
+        n_trial = self.record.trials_per_person if self.record else {}
+        return tables.participants(self.model, n_trial, level)
 
     def attention(self, level: float = 0.9) -> pd.DataFrame:
         """Each group's or participant's weight on each dimension, with credible intervals."""
-        return tables.attention(self, level)
+        return tables.attention(self.model, level)
 
     def summary(self, held_out: Any = None) -> Summary:
         """Dimensions, kernel, convergence, uncertainty, and scores on any `held_out` trials."""
@@ -234,35 +232,30 @@ class Proxy:
         """
         options = {**self._compile_kwargs, **(compile_kwargs or {})}
         restarter = Restarter(self.model, options, monitor, n_restart, n_record, do_init)
-        restarter.roster = self.roster
         self.record = restarter.fit(obs_train, validation_data, batch_size=batch_size, **kwargs)
-        self.roster = restarter.roster
         return self.record
 
     def clone(self, custom_objects: Mapping[str, Any] | None = None) -> "Proxy":
         """An independent copy."""
         description, values, classes = serialization.take_apart(self.model)
         model = serialization.rebuild(description, values, classes | dict(custom_objects or {}))
-        twin = Proxy(model, roster=self.roster, record=copy.copy(self.record))
+        model.labels = self.model.labels
+        twin = Proxy(model, record=copy.copy(self.record))
         twin.compile(**self._compile_kwargs)
         return twin
 
     def save(self, filepath: storage.PathLike, overwrite: bool = False) -> None:
         """Write one file, with the labels and any posterior, that `psiz.load` reads."""
         self.training_scores()  # the trials themselves are not saved
-        files.write(filepath, self.model, self.roster, self.record, overwrite=overwrite)
+        files.write(filepath, self.model, self.record, overwrite=overwrite)
 
     def __repr__(self) -> str:
         state = f"method={self.record.method!r}" if self.record else "not fitted"
         kind = type(self.model).__name__
         return f"Proxy({kind}, {self.n_stimuli:,} stimuli, n_dim={self.n_dim}, {state})"
 
-    def _predict(self, obs: Observations) -> scoring.Prediction:
-        return scoring.predict(self.model, self.roster.match(self.model, obs))
-
-    def _placed(self, table: Any, map_id: int) -> np.ndarray:
-        values = ops.convert_to_numpy(table)[self.model.stimuli.rows(map_id)]
-        return np.where(self.component[:, None] >= 0, values, np.nan)
+    def _predict(self, obs: Observations) -> scores.Prediction:
+        return scores.predict(self.model, match(self.model, obs))
 
 
 def load(filepath: storage.PathLike, custom_objects: Mapping[str, Any] | None = None) -> Proxy:
@@ -270,8 +263,8 @@ def load(filepath: storage.PathLike, custom_objects: Mapping[str, Any] | None = 
 
     It runs no code, so name your own layers' classes in `custom_objects`.
     """
-    model, roster, record = files.read(filepath, custom_objects)
-    return Proxy(model, roster=roster, record=record)
+    model, record = files.read(filepath, custom_objects)
+    return Proxy(model, record=record)
 
 
 def load_model(

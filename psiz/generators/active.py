@@ -60,7 +60,7 @@ class ActiveGenerator:
         rows, catch = self.random.draw(n_trial, rng)
         labels = self.random.labels
         if emb is not None:
-            from psiz.agents.viewpoint import as_proxy
+            from psiz.agents.observer import as_proxy
 
             emb = as_proxy(emb)
             labels, index = self._match(emb)
@@ -97,22 +97,22 @@ class ActiveGenerator:
         self, rows: np.ndarray, emb: Any, index: np.ndarray, group_id: Any, rng: np.random.Generator
     ) -> None:
         """Turn balanced rows into chosen ones, in place."""
-        from psiz.agents.viewpoint import Viewpoint
+        from psiz.agents.observer import Observer
+        from psiz.generators.batch_search import BatchSearch
         from psiz.generators.information import Information
-        from psiz.generators.search import Search
-        from psiz.keras import backend
 
-        view = Viewpoint(emb, self.random.docket_class.kind, group_id)
+        observer = Observer(emb, self.random.docket_class.kind, group_id)
         is_seen, width = index >= 0, self.random.width
         is_free = _show_unseen(rows, is_seen, rng)
         if not (len(rows) and emb.has_structure and is_seen.any()):
             return
-        loc, variance = _belief(view.loc, view.scale, index)
+        loc, variance = _belief(observer.loc, observer.scale, index)
         n_random = int(self.random_share * len(rows))
-        with backend.without_overhead():
-            search = Search(Information(view, self.random.example()), loc, variance, width, rng)
-            search.expect(rows[:n_random])
-            search.improve(rows[n_random:], is_free[n_random:], self.n_candidate)
+        search = BatchSearch(
+            Information(observer, self.random.example()), loc, variance, width, rng
+        )
+        search.expect(rows[:n_random])
+        search.improve(rows[n_random:], is_free[n_random:], self.n_candidate)
 
 
 class ActiveRank(ActiveGenerator):

@@ -1,8 +1,6 @@
 """What Keras does not abstract: compiling, gradients and devices, for TensorFlow and JAX."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
@@ -73,41 +71,54 @@ if keras.backend.backend() == "tensorflow":
 
     def compile_function(function: Callable[..., Any], *, xla: bool) -> Callable[..., Any]:
         """Trace `function` on its first call. Later calls must have the same shapes."""
-        traced = layout = None
-
-        def on_flat(*flat: Tensor) -> Any:
-            # Flat arguments spare each call TensorFlow's slow matching of nested ones.
-            return function(*keras.tree.pack_sequence_as(layout, flat))
-
-        def trace(args: Any) -> Any:
-            specs = [tf.TensorSpec(arg.shape, arg.dtype) for arg in keras.tree.flatten(args)]
-            if xla:
-                wrapped = tf.function(on_flat, autograph=False, jit_compile=True)
-                return wrapped.get_concrete_function(*specs)
-            token = _tracing_without_xla.set(True)
-            try:  # Unlike tf.function, this spends no time looking for side effects to order.
-                return tf.compat.v1.wrap_function(on_flat, specs)
-            finally:
-                _tracing_without_xla.reset(token)
+        run = None
 
         def call(*args: Any) -> Any:
-            nonlocal traced, layout
-            # These graphs are many short steps; handing each to a thread costs more than the step.
-            executor = None if xla else "SINGLE_THREADED_EXECUTOR"
-            with tf.experimental.function_executor_type(executor):
-                if traced is not None:
-                    return traced(*keras.tree.flatten(args))
-                with hold_logs() if xla else nullcontext():
-                    layout = keras.tree.map_structure(lambda _: 0, args)
-                    traced = trace(args)
-                    return traced(*keras.tree.flatten(args))
+            nonlocal run
+            if run is not None:
+                return run(*keras.tree.flatten(args))
+            layout = keras.tree.map_structure(lambda _: 0, args)
+            flat = keras.tree.flatten(args)
+
+            def on_flat(*flat: Tensor) -> Any:
+                # Flat arguments spare each call TensorFlow's slow matching of nested ones.
+                return function(*keras.tree.pack_sequence_as(layout, flat))
+
+            specs = [tf.TensorSpec(arg.shape, arg.dtype) for arg in flat]
+            with hold_logs():
+                run = (_with_xla if xla else _as_plain_graph)(on_flat, specs)
+                return run(*flat)
 
         return call
 
-    def _rewrite_graphs(enabled: bool) -> bool:
-        options = tf.config.optimizer.get_experimental_options()
-        tf.config.optimizer.set_experimental_options({"disable_meta_optimizer": not enabled})
-        return not options.get("disable_meta_optimizer", False)
+    def _with_xla(function: Callable[..., Any], specs: list[Any]) -> Callable[..., Any]:
+        wrapped = tf.function(function, autograph=False, jit_compile=True)
+        return wrapped.get_concrete_function(*specs)
+
+    def _as_plain_graph(function: Callable[..., Any], specs: list[Any]) -> Callable[..., Any]:
+        # These graphs are many short steps; handing each to a thread costs more than the step.
+        executor = "SINGLE_THREADED_EXECUTOR" if on_cpu() else ""
+        token = _tracing_without_xla.set(True)
+        try:  # Unlike tf.function, this spends no time looking for side effects to order.
+            with tf.experimental.function_executor_type(executor):
+                graph = tf.compat.v1.wrap_function(function, specs)
+        finally:
+            _tracing_without_xla.reset(token)
+        # Rewriting the graph can outlast a small fit. Set on the call, this affects no other.
+        config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
+        config.graph_options.rewrite_options.disable_meta_optimizer = True
+        options = {
+            "f": graph,
+            "Tout": [output.dtype for output in graph.outputs],
+            "config_proto": config.SerializeToString(),
+            "executor_type": executor,
+        }
+
+        def run(*flat: Tensor) -> Any:
+            outputs = tf.raw_ops.PartitionedCall(args=[*flat, *graph.captured_inputs], **options)
+            return tf.nest.pack_sequence_as(graph.structured_outputs, outputs)
+
+        return run
 
 elif keras.backend.backend() == "jax":
     import jax
@@ -136,9 +147,6 @@ elif keras.backend.backend() == "jax":
     def compile_function(function: Callable[..., Any], *, xla: bool) -> Callable[..., Any]:
         return jax.jit(function)
 
-    def _rewrite_graphs(enabled: bool) -> bool:
-        return False
-
 else:
     raise ImportError(
         f"psiz runs on Keras's tensorflow or jax back end, not {keras.backend.backend()}. "
@@ -153,17 +161,3 @@ def on_cpu() -> bool:
 def to_tensors(arrays: Any) -> Any:
     """Put a nested structure of NumPy arrays on the device."""
     return keras.tree.map_structure(keras.ops.convert_to_tensor, arrays)
-
-
-@contextmanager
-def without_overhead() -> Iterator[None]:
-    """Pause graph rewriting and garbage collection, either of which can outlast a small fit."""
-    was_collecting, was_rewriting = gc.isenabled(), _rewrite_graphs(False)
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_rewriting:
-            _rewrite_graphs(True)
-        if was_collecting:
-            gc.enable()

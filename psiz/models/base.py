@@ -1,6 +1,7 @@
 """The Keras model: stimuli, then a kernel, then a behaviour."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import keras
@@ -8,7 +9,7 @@ import numpy as np
 from keras import ops
 
 from psiz._internal import checks
-from psiz.keras.backend import Tensor, gather, register
+from psiz.keras.backend import Tensor, register
 from psiz.keras.layers import (
     Behavior,
     EmbeddingVariational,
@@ -18,8 +19,22 @@ from psiz.keras.layers import (
     Sensitivity,
     Stimuli,
 )
-from psiz.keras.layers.base import NEVER, Configurable, Draw, log_sum_exp
-from psiz.models import serialization, training
+from psiz.keras.layers.base import Configurable, Context, log_sum_exp, overrides
+from psiz.keras.layers.variational import Effect, drawing, fresh_draw
+from psiz.models import keras_data, serialization
+from psiz.models.labels import Labels
+from psiz.models.likelihood import Likelihood
+from psiz.models.response import Response
+
+
+@dataclass(frozen=True, eq=False)
+class PriorTerms:
+    """What the priors' cost per judgment depends on, besides the weights."""
+
+    n_trial: Tensor
+    is_used: Tensor = None  # (n_row, 1): 1 for the embedding's rows that some trial shows
+    point_variance: Tensor = None  # stands in for the posterior variance that points lack
+    firmness: Tensor = 1.0  # above 1, the points' prior widens less to suit them
 
 
 @register
@@ -40,7 +55,7 @@ class PsychologicalEmbedding(Configurable, keras.Model):
 
     Notes
     -----
-    ``compile()`` needs no loss: it is the weighted mean negative log probability.
+    ``compile()`` needs no loss: it is minus the log probability per judgment.
     """
 
     default_behavior: ClassVar[type[Behavior] | None] = None
@@ -55,7 +70,7 @@ class PsychologicalEmbedding(Configurable, keras.Model):
         lapse: Lapse | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__(**kwargs | {"dtype": "float32"})
         self.stimuli = stimuli if isinstance(stimuli, Stimuli) else Stimuli(stimuli)
         self.kernel = Kernel() if kernel is None else kernel
         if behavior is None and self.default_behavior is not None:
@@ -65,18 +80,20 @@ class PsychologicalEmbedding(Configurable, keras.Model):
         if not isinstance(behavior, self.default_behavior or Behavior):
             expected = (self.default_behavior or Behavior).__name__
             raise TypeError(f"behavior must be a {expected}; got {behavior!r}.")
-        if getattr(self.kernel, "n_dim", self.n_dim) != self.n_dim:
+        if other := {w.shape[-1] for w in self.kernel.dimension_weights} - {self.n_dim}:
             raise ValueError(
-                f"The kernel has {self.kernel.n_dim} dimensions, but stimuli has {self.n_dim}."
+                f"The kernel has {other.pop()} dimensions, but stimuli has {self.n_dim}."
             )
         self.behaviors = [behavior]
         self.n_sample = checks.count("n_sample", n_sample)
         self.sensitivity, self.lapse = sensitivity, lapse
         self.seed_generator = keras.random.SeedGenerator()
-        self.prior = training.NO_PRIOR
-        self.roster: Any = (
-            None  # a Proxy leaves the labels here, so that they follow the bare model
-        )
+        self.labels = Labels.unnamed(self.n_stimuli)
+        self.prior: PriorTerms | None = None  # for Keras's own loop
+        self.last_fit: Any = None  # the weights before and after it
+        if not (self.stimuli.is_plain and self.kernel.is_plain):  # these may build on first use
+            point = self.stimuli.points()[:1]
+            self.kernel.log_similarity_between(point, point, Context.of())
         self.built = True
 
     @property
@@ -92,63 +109,95 @@ class PsychologicalEmbedding(Configurable, keras.Model):
         return self.stimuli.n_dim
 
     @property
+    def component(self) -> np.ndarray:
+        """(n_stimuli,) which set of linked stimuli each is in; -1 if it was in no trial."""
+        if self.labels.component is None or not self.stimuli.loc.trainable:
+            return np.zeros(self.n_stimuli, int)
+        return self.labels.component
+
+    @property
+    def likelihood(self) -> Likelihood:
+        return Likelihood(self.stimuli, self.kernel, [*map(self.response, self.behaviors)])
+
+    @property
+    def effects(self) -> list[Effect]:
+        """The layers that hold how groups and participants differ."""
+        layers = [self.sensitivity, *self.kernel.attention_layers.values()]
+        layers += [layer for each in self.behaviors for layer in each.person_effects.values()]
+        return [layer for layer in layers if isinstance(layer, Effect)]
+
+    @property
+    def person_effects(self) -> list[PersonEffect]:
+        return [layer for layer in self.effects if isinstance(layer, PersonEffect)]
+
+    @property
     def posteriors(self) -> list[EmbeddingVariational]:
         """Every layer that has a posterior and a prior."""
-        layers = [self.stimuli.embedding, self.sensitivity]
-        layers += [getattr(self.kernel, name, None) for name in ("attention", "personal")]
-        layers += [getattr(behavior, "offset", None) for behavior in self.behaviors]
-        return [layer for layer in layers if isinstance(layer, EmbeddingVariational)]
+        return [*self.stimuli.posteriors, *self.effects]
 
     @property
     def n_person(self) -> int | None:
         """How many participants have rows of their own; None where the model has no such rows."""
-        sizes = [layer.n_person for layer in self.posteriors if isinstance(layer, PersonEffect)]
-        return min(sizes, default=None)
+        return min((layer.n_person for layer in self.person_effects), default=None)
 
     @property
     def n_noise(self) -> int:
         """How many standard normal values make one posterior draw; 0 for a point estimate."""
-        random = [layer for layer in self.posteriors if getattr(layer, "variational", True)]
+        random = [layer for layer in self.posteriors if layer.is_random]
         return sum(layer.input_dim * layer.output_dim for layer in random)
 
     @property
     def n_groups(self) -> dict[int, int]:
-        """For each column of `group` that the model reads, how many ids it knows."""
-        sizes = [(self.stimuli.group_level, self.stimuli.n_group)]
-        if hasattr(self.kernel, "attention"):
-            sizes.append((self.kernel.group_level, self.kernel.attention.n_group))
+        """For each `group_level` that the model goes by, how many ids it knows."""
+        sizes = [(layer.group_level, layer.n_group) for layer in (self.stimuli, self.kernel)]
         return dict(sorted((item for item in sizes if item[0]), reverse=True))
 
-    def sensitivities(self, draw: Draw) -> Tensor:
-        """(n_person + 1,), or None where everyone's is 1."""
-        if self.sensitivity is None:
-            return None
-        return ops.reshape(self.sensitivity.table(draw), (-1,))
+    @property
+    def dimension_weights(self) -> list[keras.Variable]:
+        """The weights that have a column for each dimension."""
+        return self.stimuli.dimension_weights + self.kernel.dimension_weights
 
-    def lapse_for(self, part: int) -> Lapse | None:
-        """The lapse layer, if there is one and it applies to one of the behaviours."""
-        return self.lapse if self.behaviors[part].observations.is_choice else None
+    def response(self, behavior: Behavior) -> Response:
+        """How this model's participants answer by a behaviour, which need not be its own."""
+        lapse = self.lapse if behavior.observations.is_choice else None
+        return Response(behavior, self.sensitivity, lapse)
+
+    def prior_cost(self, terms: PriorTerms) -> Tensor:
+        """What the priors add to the loss."""
+        costs = [self.stimuli.prior_cost(**vars(terms))]
+        costs += [layer.prior_cost(terms.n_trial) for layer in self.effects]
+        costs = [cost for cost in costs if cost is not None]
+        return sum(costs[1:], costs[0]) / terms.n_trial if costs else 0.0
+
+    def check_ids(self, stimulus_set: np.ndarray, context: Context) -> None:
+        """Refuse stimuli and groups that the model has no row for."""
+        rule = f"be below the model's number of stimuli, {self.n_stimuli}"
+        checks.require("stimulus_set", stimulus_set, stimulus_set < self.n_stimuli, rule)
+        for level, n_group in self.n_groups.items():
+            name, ids = ("group_id", "agent_id")[level - 1], context.at_level(level)
+            checks.require(name, ids, ids < n_group, f"be below the model's {n_group} groups")
 
     def build(self, input_shape: Any = None) -> None:
         pass
 
     def __call__(self, inputs: Any, *args: Any, **kwargs: Any) -> Tensor:
-        training.inspect_inputs(self, inputs)
-        return super().__call__(inputs, *args, **kwargs)
+        try:
+            example = keras_data.prepare(inputs, self._check_inputs).example
+        except (NotImplementedError, TypeError):  # symbolic, inside a compiled function
+            example = {}
+        with self.behavior.scoring(example):
+            return super().__call__(inputs, *args, **kwargs)
 
     def call(self, inputs: Mapping[str, Tensor], training: bool = False) -> Tensor:
         return ops.exp(self.log_prob(inputs))
 
     def log_prob(self, inputs: Mapping[str, Tensor]) -> Tensor:
         """(n_trial,) log of what a call gives, for a batch of ``obs.as_dataset()``."""
-        if not self.n_noise:
-            return self._log_prob_once(inputs, None)
-
-        def draw(shape: tuple[int, ...]) -> Tensor:
-            return keras.random.normal(shape, seed=self.seed_generator)
-
-        draws = ops.stack([self._log_prob_once(inputs, draw) for _ in range(self.n_sample)])
-        return log_sum_exp(draws) - float(np.log(self.n_sample))
+        draws = []
+        for _ in range(self.n_sample if self.n_noise else 1):
+            with drawing(fresh_draw(self.seed_generator)):
+                draws.append(self.likelihood.padded_log_prob(inputs))
+        return log_sum_exp(ops.stack(draws)) - float(np.log(len(draws)))
 
     def outcome_probability(self, docket: Any, group_id: int = 0) -> np.ndarray:
         """(n_trial, n_outcome) probability of every answer to rank or odd-one-out trials.
@@ -164,7 +213,7 @@ class PsychologicalEmbedding(Configurable, keras.Model):
 
     def compile(self, optimizer: Any = "adam", loss: Any = None, **kwargs: Any) -> None:
         """As in Keras. Categorical cross-entropy, or a squared error, means the default loss."""
-        super().compile(optimizer, **training.translate_compile(loss, kwargs))
+        super().compile(optimizer, **keras_data.translate_compile(loss, kwargs))
 
     def compute_loss(
         self,
@@ -176,50 +225,57 @@ class PsychologicalEmbedding(Configurable, keras.Model):
     ) -> Tensor:
         if self.loss is None:
             # From log space rather than y_pred, so that an unlikely trial keeps its gradient.
-            surprise = -self.log_prob(x)
+            has_own_call = overrides(self, "call", since="log_prob")
+            surprise = keras_data.cross_entropy(y, y_pred) if has_own_call else -self.log_prob(x)
             if sample_weight is not None:
                 surprise = surprise * ops.cast(sample_weight, surprise.dtype)
-            loss = sum(self.losses, ops.mean(surprise))
+            loss = sum((ops.cast(each, "float32") for each in self.losses), ops.mean(surprise))
         else:
             loss = super().compute_loss(x, y, y_pred, sample_weight, training)
-        return loss + self.prior.cost(self) if training else loss
+        return loss + self.prior_cost(self.prior) if training and self.prior else loss
 
-    def fit(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
-        if "validation_data" in kwargs:
-            kwargs["validation_data"] = training.batched(self, kwargs["validation_data"])
-        if self.posteriors and self.prior is training.NO_PRIOR:
-            self.prior = training.Prior(np.float32(training.count_trials(x)))
+    def fit(self, x: Any = None, y: Any = None, *args: Any, **kwargs: Any) -> Any:
+        x, n_judgment, example = self._prepare(x, kwargs)
+        self.behavior.adapt(example)
+        if kwargs.get("validation_data") is not None:
+            kwargs["validation_data"] = self._prepare(kwargs["validation_data"], {}).data
+        if self.posteriors and self.prior is None:
+            if not n_judgment:
+                raise ValueError("A posterior needs trials that can be counted: a finite dataset.")
+            self.prior = PriorTerms(np.float32(n_judgment))
         if not isinstance(x, dict):
             kwargs.setdefault("shuffle", False)  # Keras warns that it cannot shuffle a dataset
-        return super().fit(training.batched(self, x), *args, **kwargs)
+        self.labels = replace(self.labels, component=None)  # any stimulus may move now
+        return super().fit(x, y, *args, **kwargs)
 
     def evaluate(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
-        return super().evaluate(training.batched(self, x), *args, **kwargs)
+        return self._score(super().evaluate, self.make_test_function, x, *args, **kwargs)
 
     def predict(self, x: Any, *args: Any, **kwargs: Any) -> Any:
-        return super().predict(training.batched(self, x), *args, **kwargs)
+        return self._score(super().predict, self.make_predict_function, x, *args, **kwargs)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Keras's own pickling writes a zip archive, and knows only registered layers.
-        return serialization.rebuild, serialization.take_apart(self)
+        return serialization.rebuild, serialization.take_apart(self), {"labels": self.labels}
 
-    def _log_prob_once(self, inputs: Mapping[str, Tensor], draw: Draw) -> Tensor:
-        shown = ops.transpose(ops.cast(inputs["stimulus_set"], "int32"))
-        group = ops.cast(inputs["group"], "int32")
-        rows = self.stimuli.row(ops.maximum(shown, 0), group[:, self.stimuli.group_level])
-        first, second = self.behavior.observations.pair_columns(shown.shape[0])
-        z, w = self.stimuli.table(draw), self.kernel.attention_table(draw)
-        points = [gather(z, gather(rows, columns)) for columns in (first, second)]
-        weights = [] if w is None else [gather(w, self.kernel.weighting(group))]
-        log_s = self.kernel.log_similarity(self.kernel.distance.call(points + weights))
-        person, sensitivity = PersonEffect.row(group), self.sensitivities(draw)
-        log_s = self.behavior.perceive(
-            log_s, None if sensitivity is None else gather(sensitivity, person), person, draw
-        )
-        is_present = ops.minimum(gather(shown, first), gather(shown, second)) >= 0
-        log_s = ops.where(is_present, log_s, NEVER)
-        log_prob = self.behavior.padded_log_prob(log_s, inputs)
-        if (lapse := self.lapse_for(0)) is None:
-            return log_prob
-        chance = self.behavior.padded_log_prob(ops.where(is_present, 0.0, NEVER), inputs)
-        return lapse.call(log_prob, chance)
+    def _score(
+        self, score: Callable[..., Any], trace: Callable[..., Any], x: Any, *args: Any, **kw: Any
+    ) -> Any:
+        x, _, example = self._prepare(x, kw)
+        with self.behavior.scoring(example) as has_borrowed:
+            trace(force=has_borrowed)
+            try:
+                return score(x, *args, **kw)
+            finally:
+                trace(force=has_borrowed)  # so that what was borrowed is not left compiled in
+
+    def _prepare(self, x: Any, options: dict[str, Any]) -> keras_data.Prepared:
+        """Check and batch trials, and rescale any `sample_weight` among the `options`."""
+        if options.get("sample_weight") is None:
+            return keras_data.prepare(x, self._check_inputs)
+        prepared = keras_data.prepare((x, None, options["sample_weight"]), self._check_inputs)
+        options["sample_weight"] = prepared.data[2]
+        return prepared._replace(data=x)
+
+    def _check_inputs(self, inputs: Mapping[str, np.ndarray]) -> None:
+        self.check_ids(inputs["stimulus_set"], Context.of(*inputs["group"][:, 1:3].T))

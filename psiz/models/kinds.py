@@ -65,6 +65,8 @@ class Joint(PsychologicalEmbedding):
         self.behaviors.extend(behaviors[1:])
 
     def call(self, inputs: Any, training: bool = False) -> Any:
+        if len(self.behaviors) == 1:
+            return super().call(inputs)
         raise NotImplementedError(
             "A joint model has no Keras inputs, so it takes no optimizer or callbacks. "
             "Use psiz.models.Proxy(model).fit([...]) and .log_prob(obs)."
@@ -76,4 +78,6 @@ def model_for(behaviors: Sequence[Behavior], **layers: Any) -> PsychologicalEmbe
     for cls in (Rank, OddOneOut, Rate, Sort):
         if [type(behavior) for behavior in behaviors] == [cls.default_behavior]:
             return cls(behavior=behaviors[0], **layers)
+    if len(behaviors) == 1:
+        return PsychologicalEmbedding(behavior=behaviors[0], **layers)
     return Joint(behaviors=behaviors, **layers)

@@ -7,54 +7,12 @@ from typing import Any
 import keras
 import numpy as np
 
-Values = dict[str, np.ndarray]
+from psiz.keras.weights import Values, get_values, named_layers, named_weights, set_values
 
 # What a description may name besides registered classes. None of these runs or reads anything.
 _KERAS_MODULES = {"keras.initializers", "keras.regularizers", "keras.constraints"}
 _KERAS_CLASSES = {"Embedding", "Dense", "Activation", "DTypePolicy"}
 _PLAIN_DATA = {"__tuple__", "__numpy__", "__tensor__"}
-
-
-def named_layers(layer: keras.layers.Layer, path: str = "") -> dict[str, keras.layers.Layer]:
-    """Every layer, once, by its path of attributes. Unlike Keras's names these never change."""
-    found = {id(layer): (path, layer)}
-    for name in sorted(name for name in vars(layer) if not name.startswith("_")):
-        value = vars(layer)[name]
-        items = value.items() if isinstance(value, dict) else [(None, value)]
-        for key, item in enumerate(value) if isinstance(value, list | tuple) else items:
-            if isinstance(item, keras.layers.Layer):
-                place = f"{path}{name}/" if key is None else f"{path}{name}/{key}/"
-                for inner_path, each in named_layers(item, place).items():
-                    found.setdefault(id(each), (inner_path, each))
-    return dict(found.values())
-
-
-def named_weights(model: keras.layers.Layer) -> dict[str, keras.Variable]:
-    """Every weight by a lasting name, such as "kernel/similarity/tau"."""
-    weights: dict[str, keras.Variable] = {}
-    claimed: set[int] = set()
-    for path, layer in reversed(named_layers(model).items()):  # inner layers claim theirs first
-        for index, weight in enumerate(layer.weights):
-            if id(weight) not in claimed:
-                is_named = (
-                    not weight.name.startswith("variable") and path + weight.name not in weights
-                )
-                weights[path + (weight.name if is_named else f"weight_{index}")] = weight
-                claimed.add(id(weight))
-    return dict(sorted(weights.items()))
-
-
-def name_of(model: keras.layers.Layer, weight: keras.Variable) -> str:
-    return next(name for name, other in named_weights(model).items() if other is weight)
-
-
-def get_values(model: keras.layers.Layer) -> Values:
-    return {name: np.array(weight.numpy()) for name, weight in named_weights(model).items()}
-
-
-def set_values(model: keras.layers.Layer, values: Mapping[str, np.ndarray]) -> None:
-    for name, weight in named_weights(model).items():
-        weight.assign(values[name])
 
 
 def describe(model: keras.Model) -> str:
@@ -143,7 +101,7 @@ def _plain_settings(layer: keras.layers.Layer) -> str:
         if isinstance(value, int | float | str | np.ndarray)
         and not (name.startswith("_") or name.endswith("_initializer") or name in ("name", "built"))
     }
-    return repr((settings, getattr(layer, "scale", None)))
+    return repr(settings)  # a rating scale comes with the trials
 
 
 def _settings(part: Any) -> Any:

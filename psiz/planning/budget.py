@@ -10,7 +10,7 @@ from psiz import agents, generators
 from psiz._internal import checks
 from psiz._internal.parallel import run_jobs
 from psiz.agents.truth import CONSISTENCY
-from psiz.fitting.geometry import group_weights
+from psiz.fitting.result.similarities import group_weights
 from psiz.generators.active import MAX_TRIALS
 from psiz.generators.uniform import RandomGenerator
 from psiz.models import Proxy
@@ -85,7 +85,7 @@ def plan(
         )
     else:
         maps, basis = _from_pilot(pilot, seeds)
-    w = None if pilot is None else group_weights(pilot, None)  # the groups answer as one
+    w = None if pilot is None else group_weights(pilot.model, None)  # the groups answer as one
     attention, n_stimuli = None if w is None else [w], len(maps[0])
     most = MAX_TRIALS_PER_STIMULUS * n_stimuli
     most = most if max_trial is None else checks.count("max_trial", max_trial)

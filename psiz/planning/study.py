@@ -81,7 +81,7 @@ def recovery(emb: Proxy, truth: Proxy) -> float:
         raise ValueError(f"emb has {emb.n_stimuli} stimuli, but truth has {truth.n_stimuli}.")
     fitted = emb.similarity_matrix()
     if emb.catalog.has_labels and truth.catalog.has_labels:
-        order = emb.roster.stimulus_index(truth.labels)
+        order = emb.model.labels.stimulus_index(truth.labels)
         fitted = fitted[np.ix_(order, order)]
     np.fill_diagonal(fitted, np.nan)
     known = fitted[np.isfinite(fitted)]

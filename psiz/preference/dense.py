@@ -17,7 +17,6 @@ ACTIVATIONS = {"linear": lambda x: x, "relu": lambda x: np.maximum(x, 0), "sigmo
 FEWEST_UPDATES, MOST_UPDATES = 3_000, 30_000
 UPDATES_PER_ROUND = 128
 MAX_UNITS = 4096
-BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7  # Adam's, as in Keras
 
 Layers = list[tuple[int, str]]  # units and activation
 
@@ -74,7 +73,7 @@ def train(
     weights = _glorot([n_feature, *(units for units, _ in layers)], rng)
     weights[0] = np.pad(weights[0], ((0, padding), (0, 0)))
     weights[-2] *= 0.1  # a nearly flat start leaves no random utility to unlearn
-    trainer = _trainer(inputs.shape[1], tuple(layers), loss)
+    trainer, adam = _trainer(inputs.shape[1], tuple(layers), loss)
     state = [[array, np.zeros_like(array), np.zeros_like(array)] for array in weights]
 
     queue = np.empty(0, int)
@@ -89,7 +88,7 @@ def train(
             count = min(UPDATES_PER_ROUND, n_update - done)
             shaped = batches.reshape(UPDATES_PER_ROUND, -1, inputs.shape[1])
             steps = np.arange(done + 1, done + UPDATES_PER_ROUND + 1)
-            rates = (rate * np.sqrt(1 - BETA_2**steps) / (1 - BETA_1**steps)).astype(np.float32)
+            rates = (rate * adam.bias_correction(steps)).astype(np.float32)
             state, error = trainer.predict_on_batch([state, shaped, rates, np.array(count, "i4")])
             advance(count)
             if not np.isfinite(error):
@@ -114,24 +113,22 @@ def _glorot(widths: list[int], rng: np.random.Generator) -> list[np.ndarray]:
 def _trainer(n_input: int, layers: tuple[tuple[int, str], ...], loss: str) -> Any:
     """A compiled round of updates, which folds and threads share as it holds no state."""
     keras = import_quietly("keras")
-    ops = keras.ops
+    from psiz.keras.adam import Adam
+
+    ops, adam = keras.ops, Adam()
     network = keras.Sequential(
-        [keras.Input((n_input,)), *(keras.layers.Dense(*layer) for layer in layers)]
+        [keras.Input((n_input,), dtype="float32")]
+        + [keras.layers.Dense(*layer, dtype="float32") for layer in layers]
     )
+
+    network.dtype_policy = "float32"
 
     def error(weights: Any, batch: Any) -> Any:
         outputs, _ = network.stateless_call(weights, [], batch)
         if loss == "squared":
             return ops.mean(ops.square(outputs - batch))
-        lead = ops.reshape(outputs, (-1, 2)) @ ops.convert_to_tensor([[1.0], [-1.0]])
+        lead = ops.reshape(outputs, (-1, 2)) @ np.array([[1], [-1]], "float32")
         return ops.mean(ops.relu(1 - lead) if loss == "hinge" else ops.softplus(-lead))
-
-    # Keras's own optimizers cannot run statelessly on TensorFlow.
-    def adam(state: Any, gradient: Any, rate: Any) -> list[Any]:
-        weight, mean, square = state
-        mean += (1 - BETA_1) * (gradient - mean)
-        square += (1 - BETA_2) * (gradient * gradient - square)
-        return [weight - rate * mean / (ops.sqrt(square) + EPSILON), mean, square]
 
     class Trainer(keras.Model):  # type: ignore[name-defined]
         def call(self, inputs: Any) -> Any:
@@ -141,13 +138,13 @@ def _trainer(n_input: int, layers: tuple[tuple[int, str], ...], loss: str) -> An
                 state, total = carried
                 weights, batch = [each[0] for each in state], batches[step]
                 changes = zip(state, ops.grad(error)(weights, batch), strict=True)
-                state = [adam(each, gradient, rates[step]) for each, gradient in changes]
+                state = [adam.update(each, gradient, rates[step]) for each, gradient in changes]
                 return [state, total + error(weights, batch)]
 
-            state, total = ops.fori_loop(0, count, update, [start, ops.zeros(())])
+            state, total = ops.fori_loop(0, count, update, [start, ops.zeros((), "float32")])
             return state, total / ops.cast(count, "float32")
 
-    trainer = Trainer()
+    trainer = Trainer(dtype="float32")
     trainer.built = True
     trainer.compile(optimizer=None, jit_compile=True)
-    return trainer
+    return trainer, adam

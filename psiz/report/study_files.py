@@ -52,4 +52,4 @@ def left_out(parts: list[Observations]) -> pd.DataFrame:
 
 
 def has_attention(emb: Any) -> bool:
-    return hasattr(emb.model.kernel, "attention")
+    return bool(emb.model.kernel.attention_layers)

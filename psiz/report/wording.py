@@ -80,7 +80,7 @@ def trials(analysis: Findings) -> str:
     emb = analysis.emb
     assert emb.record is not None
     kinds = [counted(n, f"{kind_name(kind)} trial") for kind, n in emb.record.n_trial.items()]
-    n_person = len(emb.roster.people)
+    n_person = len(emb.model.labels.people)
     return " and ".join(kinds) + f" from {counted(n_person, 'participant')}" * (n_person > 0)
 
 
@@ -144,7 +144,9 @@ def methods(analysis: Findings) -> str:
         if record.has_structure
         else "No dimension was supported by the data.",
         emb.model.sensitivity is not None and "Each participant had their own sensitivity.",
-        emb.roster.groups and len(emb.roster.groups) > 1 and "Each group weighted the dimensions.",
+        emb.model.labels.groups
+        and len(emb.model.labels.groups) > 1
+        and "Each group weighted the dimensions.",
         analysis.emb.is_individual and "Each participant had their own weights on the dimensions.",
         settings["n_restart"] > 1 and f"The best of {settings['n_restart']} starts was kept.",
         len(analysis.scores)

@@ -270,6 +270,11 @@ class Docket(Trials):
             shown[rows, : order.shape[1]] = np.take_along_axis(shown[rows], order[outcome[rows]], 1)
         return KINDS[self.kind].observations(**fields), trial, outcome
 
+    def answer(self, columns: np.ndarray) -> dict[str, np.ndarray]:
+        """The arguments of observations whose answers are these orders of the columns."""
+        shown = np.take_along_axis(self.stimulus_set, columns, axis=1)
+        return {"stimulus_set": shown, "position": columns}
+
     def abridged(self, max_outcomes: int) -> Self:
         """Trials that teach much the same as these, with fewer outcomes if there are too many."""
         return self

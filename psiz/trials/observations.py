@@ -1,6 +1,6 @@
 """Judged trials: who answered, and the interface through which any kind is fitted."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -18,7 +18,7 @@ Marks = tuple[np.ndarray, np.ndarray, np.ndarray]
 class Block(NamedTuple):
     """Trials of one configuration. Trials lie on the last axis of every array."""
 
-    config: tuple[int, ...]  # the number of columns, then whatever else the kind needs
+    config: tuple[Any, ...]  # the number of columns, then whatever else the kind needs
     rows: np.ndarray  # (n_trial,) places in the whole set
     stimuli: np.ndarray  # (n_column, n_trial)
     response: dict[str, np.ndarray]  # whatever the order of the columns does not say
@@ -228,9 +228,10 @@ class Observations(Trials):
         return facts + ([f"{n:,} catch trials"] if (n := self.is_catch.sum()) else [])
 
 
-def mean_loss(log_prob: np.ndarray, weight: np.ndarray) -> float:
+def mean_loss(parts: Sequence[Observations], log_prob: Sequence[np.ndarray]) -> float:
     """The loss: minus the log probability per judgment, where a weight counts as repeats."""
-    return -float(np.average(log_prob, weights=weight))
+    weight = np.concatenate([obs.weight for obs in parts])
+    return -float(np.average(np.concatenate(log_prob), weights=weight))
 
 
 def wins(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -139,6 +139,9 @@ class RankDocket(_RankTrials, Docket):
     def outcome_orders(self) -> list[np.ndarray]:
         return [np.c_[np.zeros(len(order), int), order + 1] for order in self.all_outcomes()]
 
+    def answer(self, columns: np.ndarray) -> dict[str, np.ndarray]:
+        return super().answer(columns) | {"position": columns - 1}  # the query has none
+
     def abridged(self, max_outcomes: int) -> Self:
         n_select = int(self.n_select.max())
         while n_select > 1 and perm(self.max_n_reference, n_select) > max_outcomes:

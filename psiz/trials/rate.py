@@ -1,7 +1,7 @@
 """Ratings: how alike are these two?"""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -182,6 +182,9 @@ class RateObservations(Observations):
                 )
             fields = [part | {name: next(iter(given), None)} for part in fields]
         return fields
+
+    def blocks(self) -> Iterator[Block]:
+        return (block._replace(config=(2, self.rating_scale)) for block in super().blocks())
 
     def pair_evidence(self, block: Block) -> np.ndarray:
         level = self.rating_scale.level(self.rating)

@@ -43,9 +43,9 @@ class Points:
         """Stretched by a group's attention, so that distances are as that group sees them."""
         if group_id is None or not hasattr(emb, "group_z"):
             return self
-        from psiz.fitting.geometry import stretch
+        from psiz.fitting.result.similarities import stretch
 
-        factor = stretch(emb, group_id)
+        factor = stretch(emb.model, group_id)
         return replace(self, z=self.z * factor, sd=None if self.sd is None else self.sd * factor)
 
     def __len__(self) -> int:

@@ -45,19 +45,16 @@ def embedding_input_dimension(
 
 def _values(embedding: Any, group_idx: int) -> tuple[np.ndarray, np.ndarray]:
     """(n_stimuli, n_dim) means and deviations, without a mask row. A point has deviation NaN."""
-    from keras import ops
-
     from psiz.keras.layers import Stimuli
+    from psiz.models import PsychologicalEmbedding
 
     model = getattr(embedding, "model", embedding)
     stimuli = getattr(model, "stimuli", model)
     stimuli = stimuli if isinstance(stimuli, Stimuli) else Stimuli(stimuli)
-    rows = stimuli.rows(checks.count("group_idx", group_idx, 0, stimuli.n_group - 1))
-    loc = np.array(ops.convert_to_numpy(stimuli.table()))[rows]
-    loc[np.asarray(getattr(embedding, "component", np.zeros(len(loc)))) < 0] = np.nan
-    if stimuli.posterior is None:
-        return loc, loc * np.nan
-    return loc, ops.convert_to_numpy(stimuli.posterior.moments()[1])[rows]
+    loc, scale = stimuli.moments(checks.count("group_idx", group_idx, 0, stimuli.n_group - 1))
+    if isinstance(model, PsychologicalEmbedding):
+        loc = np.where(model.component[:, None] < 0, np.nan, loc)
+    return loc, loc * np.nan if scale is None else scale
 
 
 def _draw_intervals(ax: Axes, loc: np.ndarray, scale: np.ndarray, name: str, color: Any) -> Axes:

@@ -30,7 +30,7 @@ def test_fit_writes_the_results_once(run, tmp_path):
     assert "'sim07', 'sim22'. They were excluded" in output
     assert f"{pd.read_csv('r/scores.csv').accuracy[0]:.3f}" in output
     assert pd.read_csv("r/embedding.csv").columns.tolist() == ["label", "dim_1", "dim_2"]
-    assert len(psiz.load("r/model.hdf5").roster.people) == 28
+    assert len(psiz.load("r/model.hdf5").model.labels.people) == 28
     assert (
         str(psiz.datasets.SIMULATED_COLORS.parent) not in (tmp_path / "r/report.html").read_text()
     )

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import psiz
-from psiz.fitting import compiled, objective
+from psiz.fitting.prepare import training_set
 from psiz.keras import backend
+from psiz.models import compiled
 from tests import oracle
 
 pytestmark = pytest.mark.slow
@@ -41,14 +42,14 @@ def test_every_step_compiles_under_xla_as_on_a_gpu(kind, method, monkeypatch):
     expected = psiz.fit(obs, method=method, n_dim=2).evaluate(obs)["loss"]
     monkeypatch.setattr(backend, "on_cpu", lambda: False)
     if method == "bayes":
-        monkeypatch.setattr(objective, "MAX_FULL_BATCH_PAIRS", 0)
-        monkeypatch.setattr(objective, "MIN_BATCH_PAIRS", 600)
+        monkeypatch.setattr(training_set, "MAX_FULL_BATCH_PAIRS", 0)
+        monkeypatch.setattr(training_set, "MIN_BATCH_PAIRS", 600)
     compiled._functions.clear()
     emb = psiz.fit(obs, method=method, n_dim=2)
     assert emb.evaluate(obs)["loss"] == pytest.approx(expected, rel=0.01)
-    for (_, plan), *_, xla, _ in compiled._functions:
+    for (_, route), *_, xla, _ in compiled._functions:
         assert xla
-        assert not plan.by_product  # reduced-precision products would spoil short distances
+        assert not route.by_product  # reduced-precision products would spoil short distances
 
 
 def test_a_fit_runs_on_the_device_asked_for(tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import psiz
-from psiz.fitting.blueprint import SIMILARITIES
+from psiz.fitting.prepare.default_model import SIMILARITIES
 from psiz.keras import constraints, layers, regularizers
 from tests import oracle
 from tests.building import Cauchy, blank, known

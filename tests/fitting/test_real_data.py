@@ -5,8 +5,8 @@ import pytest
 
 import psiz
 from benchmarks import accuracy, studies
-from psiz.fitting import compiled
-from psiz.fitting.blueprint import SIMILARITIES
+from psiz.fitting.prepare.default_model import SIMILARITIES
+from psiz.models import compiled
 
 pytestmark = pytest.mark.usefixtures("data_dir")
 

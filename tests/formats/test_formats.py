@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import psiz
+from psiz.fitting.optimize.checkpoint import read_state
 from psiz.report.folder import output_folder
-from tests.stress.saved import checkpoint
 
 FOLDER = Path(__file__).parent / "version-1"
 
@@ -40,11 +40,20 @@ def test_a_saved_docket():
     assert docket.stimulus_set.tolist() == [[3, 2, 5, 4], [4, 5, 1, 2], [3, 2, 0, 5]]
 
 
-def test_a_checkpoint():
-    state = checkpoint(FOLDER / "checkpoint").load("0")
+@pytest.mark.parametrize("name", ["version-1/checkpoint/stage-0", "version-2/checkpoint/adam-0"])
+def test_a_checkpoint(name):
+    state = read_state(FOLDER.parent / f"{name}.hdf5")
     arrays = [state.x, state.scale, state.momentum, state.square, state.previous_x]
     np.testing.assert_array_equal(arrays, np.arange(4) + np.arange(5)[:, None])
     assert (state.trace, state.n_step, state.cooling_from) == ([2.5, 1.5], 48, 24)
+
+
+def test_a_checkpoint_that_cannot_be_resumed_is_kept_and_the_fit_says_why(tmp_path):
+    folder = shutil.copytree(FOLDER / "checkpoint", tmp_path / "progress")
+    with pytest.warns(psiz.FitWarning) as caught:
+        psiz.fit(psiz.trials.load(FOLDER / "rank.hdf5"), checkpoint=folder)
+    assert "format version 1" in str(caught[0].message)
+    assert [path.name for path in folder.iterdir()] == ["stage-0.hdf5"]
 
 
 def test_earlier_results_are_told_from_the_users_files(tmp_path):

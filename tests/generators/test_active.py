@@ -8,7 +8,7 @@ import pytest
 
 import psiz
 from psiz import agents, generators, trials
-from psiz.agents.viewpoint import Viewpoint
+from psiz.agents.observer import Observer
 from psiz.generators import ActiveOddOneOut, ActiveRank, expected_information_gain_rank
 from psiz.generators.information import Information
 from psiz.keras import backend, layers
@@ -78,7 +78,7 @@ def test_fisher_information_matches_finite_differences(example, probabilities):
 
     steps = 1e-5 * np.eye(8).reshape(8, 4, 2)
     expected = [np.sum(((p(z + step) - p(z - step)) / 2e-5) ** 2 / p(z)) for step in steps]
-    view = Viewpoint(agents.ground_truth(z, attention=[w]), example.kind)
+    view = Observer(agents.ground_truth(z, attention=[w]), example.kind)
     found, _ = Information(view, example).of_trials(view.loc, 0 * view.loc, example.stimulus_set)
     assert found.ravel() == pytest.approx(expected, rel=1e-3)
 
@@ -172,7 +172,7 @@ def test_a_later_round_traces_nothing_and_uses_its_own_fit(monkeypatch):
 
     def information(w, beta):
         kernel = layers.Kernel(similarity=layers.ExponentialSimilarity(beta_initializer=beta))
-        view = Viewpoint(agents.ground_truth(z, kernel=kernel, attention=[w]), "rank")
+        view = Observer(agents.ground_truth(z, kernel=kernel, attention=[w]), "rank")
         return Information(view, example).of_trials(view.loc, 0 * view.loc, example.stimulus_set)[0]
 
     first = information([1, 1], 1.0)

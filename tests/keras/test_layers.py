@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from psiz.fitting.blueprint import SIMILARITIES
+from psiz.fitting.prepare.default_model import SIMILARITIES
 from psiz.keras import backend, constraints, initializers, layers, regularizers
 from tests import oracle
 

@@ -47,7 +47,8 @@ def test_rank_matches_the_original(reference, number):
     np.testing.assert_allclose(through_keras(emb, obs), expected, atol=1e-4)
     if number % 4 == 2:  # the padded call above has covered every kernel
         np.testing.assert_allclose(emb.log_prob(obs), expected, atol=1e-4)
-        assert emb.evaluate(ranked)["loss"] == pytest.approx(case["loss_formula"], rel=1e-4)
+        per_trial = emb.evaluate(ranked)["loss"] * ranked.weight.mean()  # as the original has it
+        assert per_trial == pytest.approx(case["loss_formula"], rel=1e-4)
 
 
 def test_all_outcomes_match_the_original(reference):
@@ -137,13 +138,16 @@ def test_likert_ratings_are_an_ordered_logit(higher_means):
     expected = oracle.ordered_logit(np.log(S[[0, 3], [1, 2]]) + 2.5, cuts)
     expected = expected if higher_means == "similar" else expected[:, ::-1]
     assert_scores(emb, obs, np.log(expected.ravel()))
+    emb.model.behavior.adapt(obs.as_inputs())
     np.testing.assert_allclose(emb.predict_rating([[1, 0], [2, 3]]), expected @ values, 1e-4)
 
 
 def test_continuous_ratings_have_a_density():
     grid = np.linspace(-0.05, 10.05, 2021)[:-1] + 0.0025
     emb = known(Z, "rate")
-    emb.log_prob(trials.RateObservations([[0, 1]], [3.14159], scale=(0, 10)))
+    emb.model.behavior.adapt(
+        trials.RateObservations([[0, 1]], [3.14159], scale=(0, 10)).as_inputs()
+    )
     density = np.exp(emb.log_prob(trials.RateObservations([[0, 1]] * len(grid), grid)))
     assert density.sum() * 0.005 == pytest.approx(1, abs=1e-3)
     with pytest.raises(ValueError, match="the model's run from 0 to 10"):

@@ -12,9 +12,9 @@ SAMPLES = Path(__file__).parent.parent / "formats" / "version-1"
 
 
 def checkpoint(folder):
-    from psiz.fitting.checkpoint import Checkpoint
+    from psiz.fitting.optimize.checkpoint import Checkpoint
 
-    return Checkpoint(folder, [], "example")
+    return Checkpoint(folder, "example")
 
 
 def _resave(load, sample, **options):
@@ -22,7 +22,7 @@ def _resave(load, sample, **options):
 
 
 def _checkpoint_saver():
-    state = checkpoint(SAMPLES / "checkpoint").load("0")
+    state = checkpoint(SAMPLES.with_name("version-2") / "checkpoint").load("0")
     return lambda path: checkpoint(path).save("0", state, is_last=True)
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import psiz
 from psiz import preference
-from psiz.fitting.blueprint import SIMILARITIES
+from psiz.fitting.prepare.default_model import SIMILARITIES
 from tests import oracle
 from tests.building import known
 

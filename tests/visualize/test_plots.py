@@ -177,7 +177,7 @@ def test_a_table_without_agreement_is_refused():
 
 def test_a_groups_map_is_stretched_by_its_attention(emb):
     axes = new_figure().subplots(1, 2, sharex=True, sharey=True)
-    for ax, name, w in zip(axes, emb.roster.groups, emb.w, strict=True):
+    for ax, name, w in zip(axes, emb.model.labels.groups, emb.w, strict=True):
         visualize.plot_map(emb, ax=ax, group_id=name, dims=(0, 1), colors=["red"] * 13)
         xy = drawn(ax).collections[0].get_offsets()
         np.testing.assert_allclose(xy, (emb.z * np.sqrt(w))[:12, :2], atol=1e-5)

@@ -7,7 +7,7 @@ from keras import ops
 from psiz._internal import checks
 from psiz.keras.backend import Tensor, gather, register
 from psiz.keras.constraints import NonNegNorm
-from psiz.keras.layers.base import Draw, Layer
+from psiz.keras.layers.base import Layer
 from psiz.keras.layers.people import PersonEffect
 from psiz.keras.layers.variational import Effect
 
@@ -47,7 +47,7 @@ class GroupAttention(Layer):
     def call(self, group_id: Tensor) -> Tensor:
         return gather(self.table(), ops.cast(group_id, "int32"))
 
-    def table(self, draw: Draw = None) -> Tensor:
+    def table(self) -> Tensor:
         return ops.convert_to_tensor(self.embeddings)
 
 

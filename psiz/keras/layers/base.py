@@ -1,18 +1,57 @@
 """What psiz's layers share."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import keras
+import numpy as np
 from keras import ops
 
 from psiz.keras.backend import Tensor
 
-# Gives standard normal noise of a shape. None stands for no noise: the posterior mean.
-Draw = Callable[[tuple[int, ...]], Tensor] | None
-
 NEVER = -1e9  # the log similarity of padding; finite, so that gradients stay finite
+
+
+class Context(NamedTuple):
+    """Who answered each trial, as (n_trial,) rows of a model's tables."""
+
+    group: Tensor
+    agent: Tensor  # the `agent_id`
+    person: Tensor  # the row of every PersonEffect, where 0 is anyone unknown
+
+    @classmethod
+    def of(cls, group: Any = 0, agent: Any = 0, person: Any = 0) -> "Context":
+        ids = np.broadcast_arrays(np.ravel(group), np.ravel(agent), np.ravel(person))
+        return cls(*np.array(ids, np.int32))
+
+    @classmethod
+    def from_columns(cls, columns: Tensor) -> "Context":
+        """From the Keras input `group`: 0, the group, the agent and, from a Proxy, the person."""
+        columns = ops.cast(columns, "int32")
+        return cls(columns[:, 1], columns[:, 2], columns[:, 3 if columns.shape[1] > 3 else 0])
+
+    def as_columns(self, library: Any = np) -> Tensor:
+        return library.stack([0 * self.group, *self], axis=1)
+
+    def at_level(self, group_level: int) -> Tensor:
+        """The ids that a layer of this `group_level` goes by."""
+        return self[group_level - 1] if group_level else 0 * self.group
+
+    def take(self, rows: Any) -> "Context":
+        return Context(*(ids[rows] for ids in self))
+
+
+def overrides(layer: Any, *methods: str, since: str) -> bool:
+    """Whether a subclass redefined any of `methods` after `since`, a shortcut for them.
+
+    The shortcut would then ignore the change, so it must not be taken.
+    """
+    for cls in type(layer).__mro__:
+        if since in vars(cls):
+            return False
+        if not vars(cls).keys().isdisjoint(methods):
+            return True
+    return False
 
 
 class Configurable:
@@ -42,7 +81,9 @@ class Layer(Configurable, keras.layers.Layer):
 
     def __init__(self, *, name: str | None = None, **kwargs: Any) -> None:
         # Keras would number the layers, and TensorFlow keeps 35 kB for each new name of a weight.
-        super().__init__(name=name or type(self).__name__, **kwargs)
+        name = name or type(self).__name__
+        # Whatever Keras's global precision is, a fit's arrays are float32.
+        super().__init__(name=name, **kwargs | {"dtype": "float32"})
 
     def build(self, input_shape: Any = None) -> None:
         pass

@@ -1,20 +1,21 @@
 """What turns similarities into the probability of an answer."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
 from keras import ops
 
-from psiz.keras.backend import Tensor
+from psiz._internal import checks
+from psiz.keras.backend import Tensor, gather
 from psiz.keras.constraints import GreaterThan
-from psiz.keras.layers.base import Draw, Layer
-from psiz.trials import Observations
+from psiz.keras.layers.base import Layer, overrides
+from psiz.keras.layers.people import PersonEffect
+from psiz.trials import Observations, kinds
 
 Batch = Mapping[str, Tensor]
-Config = tuple[int, ...]
-
-BEHAVIORS: dict[str, type["Behavior"]] = {}  # by kind of trial
+Config = tuple[Any, ...]
 
 
 class Behavior(Layer):
@@ -31,8 +32,8 @@ class Behavior(Layer):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        if hasattr(cls, "observations"):
-            BEHAVIORS.setdefault(cls.observations.kind, cls)
+        if "observations" in vars(cls):
+            kinds.register(cls.observations.kind, "behavior", cls)
 
     def __init__(self, fit_gain: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -46,20 +47,43 @@ class Behavior(Layer):
         """The layer that `psiz.fit` uses for these trials."""
         return cls(fit_gain=fit_gain)
 
+    @property
+    def person_effects(self) -> dict[str, PersonEffect]:
+        """The layers that hold how each participant answers, by the name of what they hold."""
+        return {}
+
+    @property
+    def can_sample(self) -> bool:
+        """Whether `sample` draws from the very distribution that `log_prob` gives."""
+        return not overrides(self, "call", "log_prob", since="sample")
+
+    def for_anyone(self) -> "Behavior":
+        """A copy without its participants' own effects."""
+        effects = {id(layer) for layer in self.person_effects.values()}
+        config = {k: v for k, v in self.get_config().items() if id(getattr(self, k)) not in effects}
+        twin = type(self).from_config(config)
+        own = {weight.name: weight for weight in self.weights}
+        for weight in twin.weights:
+            weight.assign(own[weight.name])
+        return twin
+
     def mismatch(self, obs: Any) -> float:
         """How badly trials of this kind suit this layer: 0 if they need no other."""
         return 0.0
 
     def adapt(self, inputs: Mapping[str, np.ndarray]) -> None:
-        """Take from the first trials seen whatever was not given to the constructor."""
+        """Take from the first trials fitted whatever was not given to the constructor."""
+
+    @contextmanager
+    def scoring(self, inputs: Mapping[str, np.ndarray]) -> Iterator[bool]:
+        """Borrow for a while what `adapt` would keep. It yields whether anything was borrowed."""
+        yield False
 
     def conform(self, obs: Any) -> Observations:
         """Restate trials in this layer's terms, or raise if they cannot be scored."""
         return obs
 
-    def perceive(
-        self, log_s: Tensor, sensitivity: Tensor = None, person: Tensor = None, draw: Draw = None
-    ) -> Tensor:
+    def perceive(self, log_s: Tensor, sensitivity: Tensor = None, person: Tensor = None) -> Tensor:
         """Log similarities as a participant acts on them, which the other methods then take.
 
         `sensitivity` (0 means guessing) and `person` (a PersonEffect's row) are per trial.
@@ -75,15 +99,38 @@ class Behavior(Layer):
 
     def padded_log_prob(self, log_s: Tensor, inputs: Batch) -> Tensor:
         """`log_prob` for the mixed, padded trials of ``as_dataset``. Padding is `NEVER` alike."""
-        return self.log_prob(log_s, (inputs["stimulus_set"].shape[1],), inputs)
+        kind, shown = self.observations, inputs["stimulus_set"]
+        n_present = ops.sum(ops.cast(shown >= 0, "int32"), axis=1)
+        result = self.log_prob(log_s, (shown.shape[1],), inputs)
+        for width in range(kind.min_present, shown.shape[1]):
+            pairs = pair_numbers(kind, shown.shape[1])[kind.pair_columns(width)]
+            narrower = self.log_prob(gather(log_s, pairs), (width,), inputs)
+            result = ops.where(ops.equal(n_present, width), narrower, result)
+        return result
 
-    def expected_answer(self, log_s: Tensor) -> Tensor:
+    def expected_answer(self, log_s: Tensor, config: Config, batch: Batch) -> Tensor:
         """(n_trial,) mean answer, or None where answers are not numbers."""
         return None
 
     def sample(self, log_s: Tensor, docket: Any, rng: np.random.Generator) -> dict[str, Any]:
         """Draw answers to unpadded trials, as the arguments of `observations` that they set."""
         raise NotImplementedError
+
+
+def behavior_class(kind: str) -> type[Behavior]:
+    """The layer that a kind of trial is answered by."""
+    checks.option("kind", kind, kinds.KINDS)
+    if (cls := kinds.KINDS[kind].behavior) is None:
+        raise ValueError(f"No Behavior subclass names the observations of {kind} trials.")
+    return cls
+
+
+def pair_numbers(kind: type[Observations], n_column: int) -> np.ndarray:
+    """(n_column, n_column): the place of each pair of columns in ``kind.pair_columns``."""
+    first, second = kind.pair_columns(n_column)
+    number = np.zeros((n_column, n_column), np.int32)
+    number[first, second] = number[second, first] = np.arange(len(first))
+    return number
 
 
 def with_noise(log_weight: Tensor, rng: np.random.Generator) -> np.ndarray:

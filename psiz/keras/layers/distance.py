@@ -6,7 +6,7 @@ from keras import ops
 
 from psiz.keras.backend import Tensor, inner_products, register
 from psiz.keras.constraints import GreaterEqualThan
-from psiz.keras.layers.base import Layer, power
+from psiz.keras.layers.base import Layer, overrides, power
 
 
 @register
@@ -23,8 +23,13 @@ class WeightedMinkowski(Layer):
         self.rho = self.add_scalar("rho", rho_initializer, 2.0, GreaterEqualThan(1.0))
 
     @property
+    def is_plain(self) -> bool:
+        """Whether this is still Minkowski's formula, which no subclass has changed."""
+        return not overrides(self, "call", "between", "powered", "root", since="squared_table")
+
+    @property
     def is_euclidean(self) -> bool:
-        return not self.rho.trainable and float(self.rho.numpy()) == 2
+        return self.is_plain and not self.rho.trainable and float(self.rho.numpy()) == 2
 
     def call(self, inputs: list[Tensor]) -> Tensor:
         return self.between(*inputs)
@@ -51,7 +56,7 @@ class WeightedMinkowski(Layer):
         norm = ops.sum(weighted * z, axis=-1, keepdims=True)
         if w is not None:
             z = ops.broadcast_to(z, weighted.shape)
-        one = ops.ones(norm.shape)
+        one = ops.ones(norm.shape, "float32")
         left = ops.concatenate([-2.0 * weighted, norm, one], axis=-1)
         right = ops.concatenate([z, one, norm], axis=-1)
         return inner_products(left, right)

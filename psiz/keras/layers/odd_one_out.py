@@ -6,7 +6,7 @@ import numpy as np
 from keras import ops
 
 from psiz.keras.backend import Tensor, gather, register, split
-from psiz.keras.layers.base import NEVER, log_sum_exp
+from psiz.keras.layers.base import log_sum_exp, overrides
 from psiz.keras.layers.behavior import Batch, Behavior, Config, with_noise
 from psiz.trials import OddOneOutObservations
 
@@ -26,21 +26,15 @@ class OddOneOutBehavior(Behavior):
         return oddness - log_sum_exp(oddness)
 
     def log_prob(self, log_s: Tensor, config: Config, batch: Batch) -> Tensor:
+        if overrides(self, "call", since="_oddness"):
+            return self.call(log_s)[-1]
         others, odd = split(self._oddness(log_s), [config[0] - 1, 1])
         return -ops.softplus(log_sum_exp(others) - ops.squeeze(odd, 0))
 
-    def padded_log_prob(self, log_s: Tensor, inputs: Batch) -> Tensor:
-        is_present = ops.transpose(inputs["stimulus_set"]) >= 0
-        oddness = self._oddness(ops.where(log_s > NEVER, log_s, 0.0))
-        oddness = ops.where(is_present, oddness, NEVER)
-        last = ops.sum(ops.cast(is_present, "int32"), axis=0, keepdims=True) - 1
-        return ops.take_along_axis(oddness, last, axis=0)[0] - log_sum_exp(oddness)
-
     def sample(self, log_s: Tensor, docket: Any, rng: np.random.Generator) -> dict[str, Any]:
         odd = with_noise(self.call(log_s), rng).argmax(axis=0)
-        position = np.argsort(np.arange(docket.max_n_present) == odd[:, None], kind="stable")
-        shown = np.take_along_axis(docket.stimulus_set, position, axis=1)
-        return {"stimulus_set": shown, "position": position}
+        is_odd = np.arange(docket.max_n_present) == odd[:, None]
+        return docket.answer(np.argsort(is_odd, kind="stable"))
 
     def _oddness(self, log_s: Tensor) -> Tensor:
         # The product among the others is the product over all pairs, less the odd one's own.

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from keras import ops
 
 from psiz.keras.backend import Tensor, register
@@ -25,10 +26,16 @@ class PersonEffect(Effect):
         super().__init__(n_person + 1, n_value, variational, **kwargs)
         self.n_person, self.n_value = n_person, n_value
 
-    @staticmethod
-    def row(group: Tensor) -> Tensor:
-        """Each trial's row. Only a Proxy knows people by name, and it adds this fourth column."""
-        return group[:, 3 if group.shape[1] > 3 else 0]
+    def grow(self, n_person: int) -> None:
+        """Add rows, like row 0, until there is one for each of `n_person` participants."""
+        if n_person <= self.n_person:
+            return
+        rows = np.r_[: self.input_dim, [0] * (n_person - self.n_person)]
+        values = ops.convert_to_numpy(self.moments()[0]), self.raw_scale.numpy()
+        # A Keras weight keeps its shape, so the layer is made anew in its own place.
+        type(self).__init__(self, **self.get_config() | {"n_person": n_person})
+        for weight, value in zip([self.loc, self.raw_scale], values, strict=True):
+            weight.assign(value[rows])
 
 
 @register
@@ -48,6 +55,10 @@ class Lapse(Layer):
         super().__init__(**kwargs)
         self.rate_initializer = rate_initializer
         self.rate = self.add_scalar("rate", rate_initializer, 0.02, MinMax(0.0, 0.5))
+
+    @property
+    def share(self) -> float:
+        return float(self.rate.numpy())
 
     def call(self, log_prob: Tensor, chance: Tensor) -> Tensor:
         """Mix log probabilities with those of guessing."""

@@ -41,11 +41,13 @@ class RankBehavior(Behavior):
 
     def padded_log_prob(self, log_s: Tensor, inputs: Batch) -> Tensor:
         n_select = ops.sum(ops.cast(inputs["is_select"], "int32"), axis=1)
-        result = self.call(log_s)
+        width = inputs["stimulus_set"].shape[1]
+        result = self.log_prob(log_s, (width, 1, True), inputs)
         for count in range(2, inputs["is_select"].shape[1] + 1):
-            value = self.call(log_s, count)
+            value = self.log_prob(log_s, (width, count, True), inputs)
             if "is_ranked" in inputs and count <= MAX_UNRANKED_SELECT:
-                value = ops.where(inputs["is_ranked"], value, self.call(log_s, count, False))
+                unranked = self.log_prob(log_s, (width, count, False), inputs)
+                value = ops.where(inputs["is_ranked"], value, unranked)
             result = ops.where(ops.equal(n_select, count), value, result)
         return result
 
@@ -54,9 +56,7 @@ class RankBehavior(Behavior):
         # What the answer does not order stays as it was on the screen.
         is_chosen = place < docket.n_select[:, None]
         key = np.where(is_chosen, place * docket.is_ranked[:, None], place.shape[1])
-        position = np.insert(np.argsort(key, kind="stable"), 0, -1, axis=1)
-        shown = np.take_along_axis(docket.stimulus_set, position + 1, axis=1)
-        return {"stimulus_set": shown, "position": position}
+        return docket.answer(np.insert(np.argsort(key, kind="stable") + 1, 0, 0, axis=1))
 
 
 def _any_order(chosen: Tensor, rest: Tensor) -> Tensor:

@@ -35,7 +35,8 @@ class SortBehavior(Behavior):
         return self.call(log_s, batch["pile"], batch["share"], batch["apart"])
 
     def padded_log_prob(self, log_s: Tensor, inputs: Batch) -> Tensor:
-        return self.call(log_s, ops.transpose(inputs["pile"]), inputs["share"], inputs["apart"])
+        pile = ops.transpose(inputs["pile"])
+        return self.log_prob(log_s, (pile.shape[0],), {**inputs, "pile": pile})
 
     def sample(
         self, log_s: Tensor, docket: Any, rng: np.random.Generator, n_pile: int | None = None

@@ -1,5 +1,8 @@
 """Tables of normal distributions, and the prior that they learn."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import keras
@@ -9,7 +12,53 @@ from keras import ops
 from psiz._internal import checks
 from psiz.keras.backend import Tensor, gather, register
 from psiz.keras.initializers import inverse_softplus
-from psiz.keras.layers.base import Draw, Layer
+from psiz.keras.layers.base import Layer, overrides
+
+Draw = Callable[["NormalTable"], Tensor]  # gives a table's entries
+
+_draw: ContextVar[Draw | None] = ContextVar("draw", default=None)
+
+
+def posterior_mean(layer: "NormalTable") -> Tensor:
+    return layer.moments()[0]
+
+
+def posterior_draw(noise: Callable[[tuple[int, int]], Tensor]) -> Draw:
+    """One draw of all the tables, from a source of standard normal values of any shape."""
+    drawn: dict[int, Tensor] = {}
+
+    def draw(layer: "NormalTable") -> Tensor:
+        if id(layer) not in drawn:
+            loc, scale = layer.moments()
+            drawn[id(layer)] = loc + scale * noise(tuple(loc.shape)) if layer.is_random else loc
+        return drawn[id(layer)]
+
+    return draw
+
+
+def fresh_draw(seed: keras.random.SeedGenerator) -> Draw:
+    return posterior_draw(lambda shape: keras.random.normal(shape, dtype="float32", seed=seed))
+
+
+@contextmanager
+def drawing(draw: Draw | None) -> Iterator[None]:
+    """Within this, every table has the entries that `draw` gives it; by default its means.
+
+    It is a scope and not an argument, so that it also reaches through a user's own `call`.
+    """
+    token = _draw.set(draw or _draw.get() or posterior_mean)
+    try:
+        yield
+    finally:
+        _draw.reset(token)
+
+
+def all_rows(layer: Any) -> Tensor:
+    """What looking up every row of a layer with a `table` gives."""
+    if not overrides(layer, "call", since="table"):
+        return layer.table()
+    with drawing(None):
+        return layer(ops.arange(layer.table().shape[0], dtype="int32"))
 
 
 def learned_prior_cost(mean_square: Tensor, n_value: Tensor) -> Tensor:
@@ -21,24 +70,24 @@ def learned_prior_cost(mean_square: Tensor, n_value: Tensor) -> Tensor:
     return 0.5 * n_value * ops.sum(ops.log(mean_square))
 
 
-class _Table(Layer):
+class NormalTable(Layer):
     """Rows that can be looked up like a Keras Embedding's, with a fresh draw on each call."""
 
     input_dim: int
     output_dim: int
+    is_random = True
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.seed_generator = keras.random.SeedGenerator()
 
     def call(self, index: Tensor) -> Tensor:
-        table = self.table(lambda shape: keras.random.normal(shape, seed=self.seed_generator))
-        return gather(table, ops.cast(index, "int32"))
+        with drawing(_draw.get() or fresh_draw(self.seed_generator)):
+            return gather(self.table(), ops.cast(index, "int32"))
 
-    def table(self, draw: Draw = None) -> Tensor:
-        """All rows: a draw, or the mean."""
-        loc, scale = self.moments()
-        return loc if draw is None else loc + scale * draw((self.input_dim, self.output_dim))
+    def table(self) -> Tensor:
+        """All rows, as `drawing` gives them."""
+        return (_draw.get() or posterior_mean)(self)
 
     def moments(self) -> tuple[Tensor, Tensor]:
         """The mean and standard deviation of every entry."""
@@ -46,7 +95,7 @@ class _Table(Layer):
 
 
 @register
-class EmbeddingNormalDiag(_Table):
+class EmbeddingNormalDiag(NormalTable):
     """An embedding whose entries are independent normal distributions.
 
     The weights are `loc` and `untransformed_scale`, whose softplus is the standard deviation.
@@ -93,7 +142,7 @@ class EmbeddingNormalDiag(_Table):
 
 
 @register
-class EmbeddingShared(_Table):
+class EmbeddingShared(NormalTable):
     """One distribution, a 1 x 1 `EmbeddingNormalDiag`, for every entry. It serves as a prior."""
 
     def __init__(
@@ -115,7 +164,7 @@ class EmbeddingShared(_Table):
 
 
 @register
-class EmbeddingVariational(_Table):
+class EmbeddingVariational(NormalTable):
     """A posterior over an embedding, and its prior.
 
     Parameters
@@ -138,7 +187,7 @@ class EmbeddingVariational(_Table):
     def __init__(
         self,
         posterior: EmbeddingNormalDiag,
-        prior: _Table | None = None,
+        prior: NormalTable | None = None,
         kl_weight: float | None = None,
         *,
         kl_use_exact: bool = True,
@@ -154,6 +203,24 @@ class EmbeddingVariational(_Table):
 
     def moments(self) -> tuple[Tensor, Tensor]:
         return self.posterior.moments()
+
+    def table(self) -> Tensor:
+        return all_rows(self.posterior)
+
+    @property
+    def loc(self) -> keras.Variable:
+        """The weight that holds the posterior's means."""
+        return self.posterior.loc
+
+    @property
+    def raw_scale(self) -> keras.Variable:
+        """The weight whose softplus is the posterior's deviations."""
+        return self.posterior.untransformed_scale
+
+    def prior_cost(self, n_trial: Tensor, is_used: Tensor = None) -> Tensor:
+        """The `divergence` as it enters the summed loss of `n_trial` judgments."""
+        cost = self.divergence(is_used)
+        return cost * (n_trial * self.kl_weight) if self.kl_weight else cost
 
     def divergence(self, is_used: Tensor = None) -> Tensor:
         """KL(posterior, prior) in nats, over the rows where the (n_row, 1) `is_used` is 1."""
@@ -183,9 +250,9 @@ class EmbeddingVariational(_Table):
             second_moment = (loc**2 + scale**2)[~is_unused].sum(axis=0) + self._pseudo_moment()
             variance = second_moment / ((~is_unused).sum() + self.n_pseudo_row)
             loc[is_unused], scale[is_unused] = 0, np.sqrt(variance)
-        self.posterior.loc.assign(loc)
-        if self.posterior.untransformed_scale.trainable:
-            self.posterior.untransformed_scale.assign(inverse_softplus(scale))
+        self.loc.assign(loc)
+        if self.raw_scale.trainable:
+            self.raw_scale.assign(inverse_softplus(scale))
 
     def _pseudo_moment(self) -> float:
         return self.n_pseudo_row * self.expected_spread**2
@@ -203,7 +270,7 @@ class Effect(EmbeddingVariational):
             n_row, n_column, loc_initializer="zeros", scale_trainable=variational
         )
         super().__init__(posterior, **kwargs)
-        self.variational = variational
+        self.variational = self.is_random = variational
         if not self.trainable:
             posterior.trainable = False
 
@@ -212,8 +279,8 @@ class Effect(EmbeddingVariational):
         loc, scale = super().moments()
         return loc - ops.mean(loc[self.first_member :], axis=0), scale
 
-    def table(self, draw: Draw = None) -> Tensor:
-        return self.link(super().table(draw if self.variational else None))
+    def table(self) -> Tensor:
+        return self.link(NormalTable.table(self))
 
     def link(self, value: Tensor) -> Tensor:
         """The rising function that turns a normal entry into the effect itself."""

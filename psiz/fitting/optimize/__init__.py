@@ -1,0 +1,1 @@
+"""The objective, the optimisers that minimise it, and the choice of dimensions."""

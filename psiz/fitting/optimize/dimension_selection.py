@@ -1,0 +1,145 @@
+"""One attempt of `psiz.fit`: start wide, prune, and grow if no dimension was spare."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from psiz.fitting.optimize import axes
+from psiz.fitting.optimize.checkpoint import Checkpoint
+from psiz.fitting.optimize.solver import Run, Solver
+from psiz.fitting.prepare.default_model import DefaultModel
+from psiz.fitting.prepare.individual_differences import participants_differ
+from psiz.fitting.prepare.starts import Starts
+from psiz.fitting.prepare.training_set import TrainingSet
+from psiz.fitting.prepare.warm_start import Earlier, warm_start
+from psiz.keras.weights import name_of
+from psiz.models import PsychologicalEmbedding
+
+START_DIMENSIONS, MAX_DIMENSIONS = 16, 256
+DOUBTFUL_RELIABILITY, DOUBTFUL_Z = 0.9, 3.0
+SMALL_RADIUS = 4.0  # a wider prior than START_RADIUS gives
+
+
+@dataclass
+class DimensionSelection:
+    design: DefaultModel
+    n_dim: int | None
+    variational: bool
+    seed: int
+    earlier: Earlier | None = None
+    checkpoint: Checkpoint | None = None
+    _models: dict[tuple[int, bool], PsychologicalEmbedding] = field(default_factory=dict)
+    _solvers: dict[tuple[int, bool], Solver] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._most = min(max(self.design.labels.catalog.n_stimuli - 1, 1), MAX_DIMENSIONS)
+        n_earlier = self.earlier.z.shape[1] if self.earlier else 0
+        self._first = self.n_dim or min(max(START_DIMENSIONS, n_earlier + 4), self._most)
+        model = self._model(self._first, self.variational or self.n_dim is None)
+        self.training = TrainingSet(model, self.design.parts)
+        may_choose = self.variational and self.design.individual is None
+        if model.n_noise and self.training.pairs.is_small:
+            self.design, self._models = replace(self.design, is_small=True), {}
+        elif may_choose and participants_differ(self.training):
+            self.design, self._models = replace(self.design, individual=True), {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_models": {}, "_solvers": {}}
+
+    def __call__(self, restart: int, seed: int, advance: Callable[[float], None]) -> Run:
+        earlier = self.earlier if restart == 0 else None
+        if self.n_dim is not None:
+            return self._solve(self.n_dim, self.variational, earlier, restart, seed, advance)
+        n_dim, n_step = self._first, 0
+        trace: list[float] = []
+        while True:
+            run = self._solve(n_dim, True, earlier, restart, seed, advance)
+            trace, n_step = trace + run.trace, n_step + run.n_step
+            run = self._without_spare_dimensions(run)._replace(trace=trace, n_step=n_step)
+            earlier = self._as_earlier(run)
+            if run.model.n_dim < n_dim or n_dim == self._most or self.design.is_small:
+                break
+            n_dim = min(2 * n_dim, self._most)
+        if self.variational or not self._posterior(run)[0].any():
+            return run
+        # Only a posterior can tell how many dimensions a point estimate should have.
+        return self._solve(run.model.n_dim, False, None, restart, seed, advance)
+
+    def _model(self, n_dim: int, variational: bool) -> PsychologicalEmbedding:
+        if (n_dim, variational) not in self._models:
+            self._models[n_dim, variational] = self.design.build(n_dim, variational=variational)
+        return self._models[n_dim, variational]
+
+    def _solve(
+        self,
+        n_dim: int,
+        variational: bool,
+        earlier: Earlier | None,
+        restart: int,
+        seed: int,
+        advance: Callable[[float], None],
+    ) -> Run:
+        hold_points = variational and self.design.is_small
+        # A small study gets its likeliest map first, and then the spread around it.
+        likeliest = self._solve(n_dim, False, None, restart, seed, advance) if hold_points else None
+        solver = self._solvers.get((n_dim, variational))
+        if solver is None:
+            self._solvers = {}  # one copy of the trials on the device is enough
+            solver = Solver(self._starts(n_dim, variational), self.seed)
+            self._solvers[n_dim, variational] = solver
+        start = solver.starts.values(0 if earlier else restart, np.random.default_rng(seed))
+        weights = _stimulus_weights(solver.model)
+        if likeliest:
+            start[weights[0]] = self._as_earlier(likeliest).z
+        elif earlier:
+            start = warm_start(solver.model, start, earlier)
+        prune = self.n_dim is None
+        held = weights[:1] if hold_points else []
+        run = solver.solve(start, seed, advance, prune=prune, held=held, checkpoint=self.checkpoint)
+        if variational and not hold_points and self._is_doubtful(run):
+            # A map fitted to noise can be a local optimum, so a single point gets to compete.
+            point = solver.solve(_collapsed(run).values, seed, advance, held=weights)
+            return min(point, run, key=lambda each: each.scores["loss"])
+        return run
+
+    def _starts(self, n_dim: int, variational: bool) -> Starts:
+        model = self._model(n_dim, variational)
+        if not self.design.is_small:
+            return Starts(model, self.training)
+        firmness = min(obs.prior_firmness for obs in self.design.parts)
+        return Starts(model, self.training, SMALL_RADIUS, firmness)
+
+    def _is_doubtful(self, run: Run) -> bool:
+        most = axes.reliability(*self._posterior(run)).max()
+        return (
+            bool(0 < most < DOUBTFUL_RELIABILITY) and self.training.pairs.consistency() < DOUBTFUL_Z
+        )
+
+    def _posterior(self, run: Run) -> tuple[np.ndarray, np.ndarray]:
+        is_placed = self.training.pairs.is_placed
+        loc, raw_scale = (run.values[name][is_placed] for name in _stimulus_weights(run.model))
+        return loc, np.logaddexp(0, raw_scale)
+
+    def _without_spare_dimensions(self, run: Run) -> Run:
+        kept = np.flatnonzero(axes.is_supported(*self._posterior(run), self.design.is_small))
+        columns = kept if kept.size else [0]
+        names = [name_of(run.model, weight) for weight in run.model.dimension_weights]
+        values = run.values | {name: run.values[name][:, columns] for name in names}
+        run = run._replace(model=self._model(len(columns), True), values=values)
+        return run if kept.size else _collapsed(run)
+
+    def _as_earlier(self, run: Run) -> Earlier:
+        return Earlier.of(run.model, run.values[_stimulus_weights(run.model)[0]], run.values)
+
+
+def _stimulus_weights(model: PsychologicalEmbedding) -> list[str]:
+    return [name_of(model, weight) for weight in model.stimuli.dimension_weights]
+
+
+def _collapsed(run: Run) -> Run:
+    """The same weights, with every stimulus surely at one point."""
+    loc, raw_scale = _stimulus_weights(run.model)
+    zeros = 0 * run.values[loc]
+    return run._replace(values=run.values | {loc: zeros, raw_scale: zeros + axes.NO_SPREAD})

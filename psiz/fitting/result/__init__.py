@@ -1,0 +1,1 @@
+"""After a fit: its diagnostics, scores, similarities, tables and file."""

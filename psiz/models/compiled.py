@@ -1,0 +1,49 @@
+"""Compiled functions, shared by all models of one structure so that a second fit traces nothing."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import keras
+import numpy as np
+
+from psiz.keras import backend
+from psiz.models.likelihood import Route
+from psiz.models.serialization import signature
+
+MAX_FUNCTIONS = 32
+XLA_BREAK_EVEN = 4e7
+
+_functions: OrderedDict[Hashable, Callable[..., Any]] = OrderedDict()
+_lock = threading.Lock()
+
+
+def compiled(
+    function: Callable[..., Any], model: keras.Model, key: Hashable, args: Any, *, xla: bool
+) -> Callable[..., Any]:
+    """`function` compiled for arguments shaped like `args`.
+
+    It has to take the model's weights as arguments, and `key` has to hold all else it reads.
+    """
+    shapes = tuple(tuple(np.shape(arg)) for arg in keras.tree.flatten(args))
+    full_key = (key, signature(model), shapes, xla, backend.device())
+    with _lock:
+        if full_key not in _functions:
+            _functions[full_key] = backend.compile_function(function, xla=xla)
+            if len(_functions) > MAX_FUNCTIONS:
+                _functions.popitem(last=False)
+        _functions.move_to_end(full_key)
+        return _functions[full_key]
+
+
+def repays_xla(route: Route, n_dim: int, n_pair: float) -> bool:
+    """Whether the gradients of `n_pair` similarities in all save more time than XLA takes."""
+    cost = 1 if route.tabulate else 1 + n_dim / 3
+    return not backend.on_cpu() or n_pair * cost > XLA_BREAK_EVEN
+
+
+def padded_size(size: int, n_step: int) -> int:
+    """Round up to one of `n_step` sizes per doubling, so that like sizes share a function."""
+    step = max(2 ** (int(size).bit_length() - 1) // n_step, 1)
+    return -(-size // step) * step

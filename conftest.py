@@ -14,6 +14,16 @@ settings.load_profile("psiz")
 DATA = Path(os.environ.get("PSIZ_DATA", Path(__file__).parent.parent / "shared" / "data")).resolve()
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """With PSIZ_REQUIRE_DATA set, a test on public data may not skip, for whatever reason."""
+    report = yield
+    needs_data = "data_dir" in getattr(item, "fixturenames", ())
+    if report.skipped and needs_data and os.environ.get("PSIZ_REQUIRE_DATA"):
+        report.outcome, report.longrepr = "failed", f"It may not skip here: {report.longrepr[2]}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def data_dir():
     """The folder of public data sets, which are not part of the project."""

@@ -4,14 +4,15 @@ import re
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
-from unittest import mock
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from scipy.spatial.distance import pdist
 
 import psiz
+from tests.own_kind import scratch_registry
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
@@ -71,10 +72,10 @@ def test_coming_from_cblearn():
 
 
 @pytest.mark.slow
-@mock.patch.dict("psiz.trials.base._classes")  # other tests must not meet the new kind
-@mock.patch.dict(psiz.trials.KINDS)
+@scratch_registry()
 def test_extending():
-    _, similarity, _, _, kind = run_blocks("docs/extending.md")
+    _, similarity, layer, _, _, kind = run_blocks("docs/extending.md")
+    assert layer.by_angle["loss"] < layer.by_distance["loss"] - 0.02
     assert similarity.emb.theta["radius"] == pytest.approx(3, abs=0.5)
     assert kind.emb.n_dim == 2 and psiz.planning.recovery(kind.emb, kind.truth) > 0.9
 
@@ -87,12 +88,36 @@ def test_extending():
 
     analysis = psiz.report.analyze(kind.obs.replace(agent_id=person))
     assert analysis.scores.accuracy.item() > 0.75 and not analysis.participants.flagged.any()
-    assert "quadruplet" in analysis.page().render()
+    assert "threepairs" in analysis.page().render()
+
+
+def _is_the_bundled_file(_):
+    bundled = ROOT / "psiz" / "datasets" / "simulated-colors.csv"
+    return pd.read_csv("simulated-colors.csv").equals(pd.read_csv(bundled))
+
+
+# What each example has to have found, from the names that it leaves.
+RESULTS = {
+    "active_loop": lambda e: psiz.planning.recovery(e.emb, e.truth) > 0.85,
+    "choose_dimensions": lambda e: e.result.best == 3 and Path("dimensions.png").exists(),
+    "evaluate_models": lambda e: e.results.ranking().index[0] == "LogicOrAtmosphere",
+    "four_tasks": lambda e: e.r2 > 0.9 and e.emb.n_dim == 2,
+    "hand_built_model": lambda e: psiz.load("my_embedding").evaluate(e.test)["accuracy"] > 0.8,
+    "learn_preferences": lambda e: e.result.accuracy > 0.75,
+    "make_simulated_colors": _is_the_bundled_file,
+    "novices_and_experts": lambda e: np.allclose(
+        (e.emb.w[0] / e.emb.w[1])[e.fitted_axis], e.weights[0] / e.weights[1], rtol=0.3
+    ),
+    "plan_a_study": lambda e: np.isfinite(e.plan.table.n_trial).all() and len(e.plan.table) == 2,
+    "plot_gallery": lambda e: e.emb.n_dim == 3 and Path("plots.png").exists(),
+    "predict_from_gaze": lambda e: e.result.p_value < 0.05,
+    "quick_start": lambda e: e.emb.n_dim == 3 and e.scores["accuracy"] > 0.8,
+    "read_your_own_file": lambda e: e.obs.n_trial == 3 and len(e.obs.reading.left_out) == 3,
+}
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
-def test_an_example(path, tmp_path, capsys, monkeypatch):
+def test_an_example(path, monkeypatch):
     monkeypatch.setattr("sys.argv", [str(path)])
-    runpy.run_path(str(path), run_name="__main__")
-    assert capsys.readouterr().out or any(tmp_path.iterdir())
+    assert RESULTS[path.stem](SimpleNamespace(**runpy.run_path(str(path), run_name="__main__")))

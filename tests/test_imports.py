@@ -1,6 +1,7 @@
 """What loads when, and the direction of imports."""
 
 import ast
+import graphlib
 import os
 import re
 import subprocess
@@ -90,6 +91,63 @@ def test_imports_point_down_the_layers():
     modules = {path: ".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths}
     found = {name: reaching_up(path.read_bytes(), name) for path, name in modules.items()}
     assert len(found) > 100 and not {name: names for name, names in found.items() if names}
+
+
+def sources():
+    """Each module's syntax tree, by its dotted name. A package's stub stands for its file."""
+    paths = sorted(ROOT.rglob("*.py")) + sorted(ROOT.rglob("*.pyi"))
+    names = (".".join(path.relative_to(ROOT.parent).with_suffix("").parts) for path in paths)
+    return {name: ast.parse(path.read_bytes()) for name, path in zip(names, paths, strict=True)}
+
+
+def imports():
+    """The files that each file imports, also inside functions, seen through packages' names."""
+    trees, exported, used = sources(), {}, {}
+    for module, tree in trees.items():
+        package, _, file = module.rpartition(".")
+        nodes = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
+        names = [name for node in nodes for name in names_used(node, package)]
+        if file == "__init__":
+            exported |= {f"{package}.{name.split('.')[-1]}": name for name in names}
+        else:
+            used[module] = names
+
+    def file_of(name):
+        while name and name not in used:
+            origin = exported.get(name, name)
+            name = origin if origin != name else name.rpartition(".")[0]
+        return name
+
+    return {module: {*map(file_of, names)} - {"", module} for module, names in used.items()}
+
+
+def test_no_files_import_each_other():
+    graph = imports()
+    assert "psiz.keras.layers.kernel" in graph["psiz.models.base"]
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+def test_no_packages_import_each_other():
+    graph = {}
+    for module, others in imports().items():
+        own = module.split(".")[1]
+        graph.setdefault(own, set()).update({other.split(".")[1] for other in others} - {own})
+    graphlib.TopologicalSorter(graph).prepare()
+
+
+# What only these parts of the package may do.
+INSIDES = {
+    r"stimuli\.embedding\b|\.untransformed_scale|\.posterior\b": ("keras",),
+    r"kernel\.(distance|attention|personal)\b|hasattr\([\w.]*(kernel|stimuli)": ("keras",),
+    r"behavior\.(log_prob|perceive|sample)\(|lapse\.call": ("keras", "models.response"),
+    r"['\"](stimuli|kernel|behaviors)/": ("keras",),
+}
+
+
+@pytest.mark.parametrize("pattern", INSIDES)
+def test_a_model_is_read_through_its_interfaces(pattern):
+    found = [name for name, tree in sources().items() if re.search(pattern, ast.unparse(tree))]
+    assert not [name for name in found if not name[5:].startswith(INSIDES[pattern])]
 
 
 @pytest.mark.parametrize(

@@ -108,7 +108,7 @@ for obs in [OBS, oracle.rate(Z, 900), oracle.sort(Z, 60)]:
         assert oracle.recovery(Z, emb.z) > 0.85 and emb.evaluate(obs)
 psiz.generators.ActiveRank(12).generate(5, psiz.fit(OBS))
 data = psiz.preference.simulate(40, 200)
-for learner in ["ranknet", "backprop"]:
+for learner in ["ranknet", "backpropagation"]:
     assert psiz.preference.experiment(data, learner=learner, evaluation="none")
 """
     root = psiz.__file__.removesuffix("psiz/__init__.py")

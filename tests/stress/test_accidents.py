@@ -24,7 +24,7 @@ def path(kind, tmp_path):
 
 
 def hdf5_file(path):
-    return path / "stage-0.hdf5" if path.is_dir() else path
+    return path / "adam-0.hdf5" if path.is_dir() else path
 
 
 def half_of_the_largest(files):

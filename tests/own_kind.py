@@ -17,6 +17,7 @@ from keras import ops
 @contextmanager
 def scratch_registry():
     """Kinds that are defined within are forgotten afterwards."""
+    psiz.generators.for_design("sort", 5)  # so that the built-in generators have registered
     copies = {name: replace(kind) for name, kind in psiz.trials.KINDS.items()}
     with mock.patch.dict(psiz.trials.KINDS, copies), mock.patch.dict("psiz.trials.base._classes"):
         yield

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from psiz._internal import checks
-from psiz.agents.observer import Observer, as_proxy
+from psiz.fitting.observer import Observer, as_proxy
 from psiz.keras import backend
 from psiz.trials import Docket
 
@@ -78,7 +78,7 @@ class Agent:
         rng = np.random.default_rng(seed).spawn(1)[0]
         fields = docket.fields() | {"stimulus_set": docket.stimulus_set.copy()}
         unlabelled = docket.replace(stimulus_labels=None)
-        batch = observer.batch | {"sensitivity": np.float32([self.sensitivity])}
+        batch = observer.batch | {"sensitivity": np.full(1, self.sensitivity, np.float32)}
         for width in np.unique(docket.n_present):
             alike = np.flatnonzero(docket.n_present == width)
             n_pair = len(observer.pair_columns(width)[0])

@@ -8,8 +8,8 @@ import scipy
 from numpy.typing import ArrayLike
 
 from psiz._internal import checks
-from psiz.agents.observer import own_behavior
 from psiz.catalog import Catalog
+from psiz.fitting.observer import own_behavior
 from psiz.generators.rows import uniform_rows
 from psiz.models import Proxy  # first, since it imports Keras quietly
 

@@ -68,9 +68,8 @@ class FittedPopulation:
 
         `alike` says that they are one trial's possible answers, which share their pairs.
         """
-        pairs = np.sort(
-            rows.T[_pair_columns(self._responses[form[0]].behavior.observations, rows.shape[1])], 0
-        )
+        kind: Any = self._responses[form[0]].behavior.observations
+        pairs = np.sort(rows.T[_pair_columns(kind, rows.shape[1])], 0)
         # Each pair, and the place of one like it among those that are computed.
         if alike:
             codes = pairs[0] * len(self.z) + pairs[1]

@@ -60,7 +60,7 @@ class ActiveGenerator:
         rows, catch = self.random.draw(n_trial, rng)
         labels = self.random.labels
         if emb is not None:
-            from psiz.agents.observer import as_proxy
+            from psiz.fitting.observer import as_proxy
 
             emb = as_proxy(emb)
             labels, index = self._match(emb)
@@ -97,7 +97,7 @@ class ActiveGenerator:
         self, rows: np.ndarray, emb: Any, index: np.ndarray, group_id: Any, rng: np.random.Generator
     ) -> None:
         """Turn balanced rows into chosen ones, in place."""
-        from psiz.agents.observer import Observer
+        from psiz.fitting.observer import Observer
         from psiz.generators.batch_search import BatchSearch
         from psiz.generators.information import Information
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from psiz.agents.observer import Observer
+from psiz.fitting.observer import Observer
 
 # isort: split
 import keras

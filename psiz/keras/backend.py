@@ -28,6 +28,7 @@ if keras.backend.backend() == "tensorflow":
         """`gather` from a vector, at the heart of a fit."""
         if not _tracing_without_xla.get():
             return tf.gather(vector, index)
+        index = tf.convert_to_tensor(index)
         numbers = tf.stop_gradient(tf.gather_nd(vector, tf.expand_dims(index, -1)))  # quicker
         # tf.custom_gradient would do, but it keeps every graph that it is used in for good.
         tf.__internal__.record_gradient("PsizGather", [vector, index], (), [numbers])

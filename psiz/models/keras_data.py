@@ -68,7 +68,8 @@ def prepare(data: Any, check: Callable[[Mapping[str, np.ndarray]], None]) -> Pre
         data = data.batch(DEFAULT_BATCH_SIZE)
     if is_dataset and data.cardinality() == _ENDLESS:
         return Prepared(data, 0.0, {})
-    n_trial, total, example = 0, 0.0, {}
+    n_trial, total = 0, 0.0
+    example: dict[str, np.ndarray] = {}
     for element in data.as_numpy_iterator() if is_dataset else [data]:
         inputs, _, weight = keras.utils.unpack_x_y_sample_weight(element)
         check(inputs := {name: np.asarray(values) for name, values in inputs.items()})

@@ -8,7 +8,7 @@ import pytest
 
 import psiz
 from psiz import agents, generators, trials
-from psiz.agents.observer import Observer
+from psiz.fitting.observer import Observer
 from psiz.generators import ActiveOddOneOut, ActiveRank, expected_information_gain_rank
 from psiz.generators.information import Information
 from psiz.keras import backend, layers
@@ -98,6 +98,11 @@ def test_a_batch_is_diverse_and_more_informative_than_a_random_one(emb, design):
 
     random = generators.for_design(design, N).generate(120, seed=0)
     assert gain(docket).mean() > 1.15 * gain(random).mean()
+
+
+def test_a_fit_with_sensitivities_chooses_trials():
+    obs = oracle.rank(oracle.points(12, 2), 600, agent_id=np.arange(600) % 3)
+    assert generators.ActiveRank(12).generate(5, psiz.fit(obs), seed=0).n_trial == 5
 
 
 def test_a_seed_repeats_a_batch(emb):

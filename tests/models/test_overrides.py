@@ -99,7 +99,7 @@ def test_an_agent_answers_by_it(own):
 
 
 def information(emb):
-    from psiz.agents.observer import Observer
+    from psiz.fitting.observer import Observer
     from psiz.generators.information import Information
 
     observer, example = Observer(emb, "rank"), psiz.trials.RankDocket([[0, 1, 2]])

@@ -33,7 +33,8 @@ class PersonEffect(Effect):
         rows = np.r_[: self.input_dim, [0] * (n_person - self.n_person)]
         values = ops.convert_to_numpy(self.moments()[0]), self.raw_scale.numpy()
         # A Keras weight keeps its shape, so the layer is made anew in its own place.
-        type(self).__init__(self, **self.get_config() | {"n_person": n_person})
+        config: dict[str, Any] = self.get_config() | {"n_person": n_person}
+        type(self).__init__(self, **config)
         for weight, value in zip([self.loc, self.raw_scale], values, strict=True):
             weight.assign(value[rows])
 

@@ -145,7 +145,7 @@ class RateBehavior(Behavior):
     def expected_answer(self, log_s: Tensor, config: Config, batch: Batch) -> Tensor:
         values = config[1].values
         if overrides(self, "call", "log_prob", since="expected_answer"):
-            return ops.sum(self._level_shares(log_s, config[1]) * np.float32(values)[:, None], 0)
+            return ops.sum(self._level_shares(log_s, config[1]) * values.astype("f4")[:, None], 0)
         with _on_scale(config[1]):
             n_above = ops.sum(ops.sigmoid(log_s - ops.expand_dims(self.cuts(), 1)), axis=0)
         return float(values[0]) + float(values[1] - values[0]) * n_above

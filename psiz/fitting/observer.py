@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from psiz._internal import checks
+from psiz.fitting.proxy import Proxy
 from psiz.keras.backend import Tensor
 from psiz.keras.layers import Behavior, RateBehavior
 from psiz.keras.layers.base import Context
 from psiz.keras.layers.behavior import behavior_class
-from psiz.models import Proxy
 
 
 def as_proxy(model: Any) -> Proxy:

@@ -10,6 +10,7 @@ import pandas as pd
 import scipy.stats
 
 from psiz._internal import checks
+from psiz._internal.display import Displayed, Overview
 from psiz._internal.parallel import run_jobs
 from psiz.catalog import Catalog
 from psiz.fitting.fit import catalog_for, fit
@@ -20,7 +21,6 @@ from psiz.models.labels import Labels
 from psiz.preprocess.folds import HeldOutFits, fit_quietly, make_folds
 from psiz.trials.observations import mean_loss
 from psiz.trials.parts import as_parts
-from psiz.utils.display import Displayed, Overview
 
 __all__ = ["Comparison", "compare_similarities", "search"]
 

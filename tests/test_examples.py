@@ -103,12 +103,12 @@ RESULTS = {
     "evaluate_models": lambda e: e.results.ranking().index[0] == "LogicOrAtmosphere",
     "four_tasks": lambda e: e.r2 > 0.8 and e.emb.n_dim == 2,
     "hand_built_model": lambda e: psiz.load("my_embedding").evaluate(e.test)["accuracy"] > 0.8,
-    "learn_preferences": lambda e: "difficulty" in e.model.feature_names,
+    "learn_preferences": lambda e: "difficulty" in e.result.selected_features,
     "make_simulated_colors": _is_the_bundled_file,
     "novices_and_experts": lambda e: np.allclose(
         (e.emb.w[0] / e.emb.w[1])[e.fitted_axis], e.weights[0] / e.weights[1], rtol=0.3
     ),
-    "plan_a_study": lambda e: np.isfinite(e.plan.table.n_trial).all() and len(e.plan.table) == 2,
+    "plan_a_study": lambda e: e.plan.needed().sort_values("n_trial").design.iloc[0] == "8-rank-2",
     "plot_gallery": lambda e: e.emb.n_dim == 3 and Path("plots.png").exists(),
     "predict_from_gaze": lambda e: e.result.p_value < 0.05,
     "quick_start": lambda e: e.emb.n_dim == 3 and e.scores["accuracy"] > 0.8,

@@ -10,14 +10,14 @@ from psiz.trials import Block, Observations
 MAX_PAIRS = 4_000_000  # past this, a random share of the distinct trials stands for all
 
 
-class Others(NamedTuple):
+class OthersAnswers(NamedTuple):
     is_repeated: np.ndarray  # (n_trial,) which trials someone else answered too
     n_other: int  # the median number of their answers
     measure: str  # "accuracy" or "rmse", as `Proxy.evaluate` defines them
     score: float
 
 
-def others_answers(obs: Observations, seed: int = 0) -> Others | None:
+def others_answers(obs: Observations, seed: int = 0) -> OthersAnswers | None:
     """Score the others' pooled answers as one would a model. None if no trial repeats.
 
     Without participant names, every row is taken to be another person.
@@ -47,7 +47,7 @@ def others_answers(obs: Observations, seed: int = 0) -> Others | None:
         return None
     mean_score = float(weight @ total / (weight @ count))
     measure, score = ("accuracy", mean_score) if answer is None else ("rmse", mean_score**0.5)
-    return Others(is_repeated, round(np.median(n_other[is_repeated])), measure, score)
+    return OthersAnswers(is_repeated, round(np.median(n_other[is_repeated])), measure, score)
 
 
 def _repeated(

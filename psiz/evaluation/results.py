@@ -9,6 +9,7 @@ import pandas as pd
 
 from psiz import export
 from psiz._internal import checks
+from psiz._internal.display import Overview
 from psiz._internal.storage import PathLike, atomic_path
 from psiz.evaluation import scoring, statistics
 from psiz.evaluation.design import Design
@@ -17,7 +18,6 @@ from psiz.evaluation.records import Trial
 from psiz.evaluation.scoring import Outcome, Target
 from psiz.report.codes import neutral_codes
 from psiz.report.reported import Files, Reported
-from psiz.utils.display import Overview
 
 if TYPE_CHECKING:
     from psiz.report.page import Page

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from psiz._internal.display import Overview
 from psiz.gaze.bag import Bag
 from psiz.report.reported import Files, Reported
-from psiz.utils.display import Overview
 
 if TYPE_CHECKING:
     from psiz.report.page import Page

@@ -1,6 +1,6 @@
 """A plan's curves."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,13 +10,10 @@ from matplotlib.ticker import LogLocator, NullFormatter
 from psiz._internal import checks
 from psiz.visualize import style
 
-if TYPE_CHECKING:
-    from psiz.planning.result import Plan
-
 AXES = {"n_trial": "Trials", "hours": "Participant hours"}
 
 
-def draw_curves(plan: "Plan", ax: Axes | None, x: str) -> Axes:
+def draw_curves(plan: Any, ax: Axes | None, x: str) -> Axes:
     """Each design's mean over seeds, a band for their range, and a dot for what is needed."""
     checks.option("x", x, AXES)
     ax = style.get_axes(ax)
@@ -42,7 +39,7 @@ def draw_curves(plan: "Plan", ax: Axes | None, x: str) -> Axes:
     return ax
 
 
-def both_curves(plan: "Plan") -> Figure:
+def both_curves(plan: Any) -> Figure:
     """The curves against trials and against hours, side by side."""
     figure = style.new_figure((11, 4.4))
     for ax, x in zip(figure.subplots(1, 2), AXES, strict=True):

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from psiz._internal import checks
+from psiz._internal.display import Displayed, Overview
 from psiz.preference.data import Preferences
 from psiz.preference.effects import directions
 from psiz.preference.model import Model
 from psiz.preference.pipeline import Pipeline
-from psiz.utils.display import Displayed, Overview
 
 CHANCE = 0.5
 

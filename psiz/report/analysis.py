@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import psiz
 from psiz import preprocess
 from psiz._internal import checks
+from psiz._internal.display import Overview
 from psiz._internal.storage import PathLike
 from psiz.analysis.cross_validation import held_out_scores, learning_curve, repeat_scores
 from psiz.analysis.findings import Findings
@@ -16,7 +17,6 @@ from psiz.catalog import Catalog
 from psiz.report import study_files, wording
 from psiz.report.reported import Files, Reported
 from psiz.trials.parts import as_parts, judged, people_of
-from psiz.utils.display import Overview
 
 if TYPE_CHECKING:
     from psiz.report.page import Page

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import pandas as pd
 
 from psiz import export
+from psiz._internal.display import Displayed
 from psiz._internal.storage import PathLike
 from psiz.progress import track
 from psiz.report.folder import REPORT_FILE, output_folder
-from psiz.utils.display import Displayed
 
 if TYPE_CHECKING:
     from psiz.report.page import Page

@@ -7,10 +7,10 @@ import pandas as pd
 
 import psiz
 from psiz._internal import checks
+from psiz._internal.display import Overview
 from psiz.analysis.findings import Findings
 from psiz.report.codes import neutral_codes
 from psiz.trials import KINDS
-from psiz.utils.display import Overview
 
 MEASURES = {"accuracy": "accuracy", "rmse": "RMSE", "loss": "loss"}
 MEANINGS = {

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psiz.utils.display import Displayed, Overview
+from psiz._internal.display import Displayed, Overview
 
 N_ROW = 5
 N_ITEM = 9

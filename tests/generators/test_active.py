@@ -12,6 +12,7 @@ from psiz.fitting.observer import Observer
 from psiz.generators import ActiveOddOneOut, ActiveRank, expected_information_gain_rank
 from psiz.generators.information import Information
 from psiz.keras import backend, layers
+from tests import oracle
 
 N = 30
 LABELS = [f"s{i}" for i in range(N)]

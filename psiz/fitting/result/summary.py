@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from psiz._internal.display import Displayed, Overview
 from psiz.trials.parts import as_parts
-from psiz.utils.display import Displayed, Overview
 
 N_LISTED = 5
 TRAINING_ONLY = (

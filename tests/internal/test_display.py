@@ -1,6 +1,6 @@
 import pandas as pd
 
-from psiz.utils.display import Displayed
+from psiz._internal.display import Displayed
 
 
 class Found(Displayed):

@@ -15,7 +15,7 @@ from psiz.generators.active import MAX_TRIALS
 from psiz.generators.uniform import RandomGenerator
 from psiz.models import Proxy
 from psiz.planning.result import Plan
-from psiz.planning.study import SimulatedStudy
+from psiz.planning.study import Study
 
 DESIGNS = ("triplets", "8-rank-2", "odd-one-out")
 MAX_STIMULI = 5_000
@@ -104,15 +104,13 @@ def plan(
         for way in ways if can_choose or ways == ["active"] else ["random"]:
             generators.for_design(design, n_stimuli, active=way == "active")  # refuses early
             studies += [
-                SimulatedStudy(model, design, way == "active", rounds, number, r2, lapse_rate)
+                Study(model, design, way == "active", rounds, number, r2, lapse_rate)
                 for model, number in zip(models, seeds, strict=True)
             ]
     for design, value in (seconds_per_trial or {}).items():
         checks.option("seconds_per_trial", design, seconds)
         seconds[design] = checks.number("seconds_per_trial", value, 0, 86_400)
-    curves = run_jobs(
-        SimulatedStudy.run, studies, description="Planning", n_jobs=n_jobs, verbose=verbose
-    )
+    curves = run_jobs(Study.run, studies, description="Planning", n_jobs=n_jobs, verbose=verbose)
     return Plan(pd.concat(curves, ignore_index=True), r2, seconds, basis)
 
 

@@ -14,7 +14,7 @@ from psiz.utils import matrix_comparison
 
 
 @dataclass(frozen=True)
-class SimulatedStudy:
+class Study:
     """A design, and the truth that simulated participants answer it from.
 
     Attributes

@@ -3,15 +3,15 @@
 import random
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from functools import lru_cache
 from typing import Any
 
-from psiz.evaluation import syllogistic
-from psiz.evaluation.items import Item, answer_key, parse_response, respell, to_text
+from psiz.evaluation.items import Item, parse_response, respell, to_text
 from psiz.evaluation.model import Model, Record
 from psiz.evaluation.records import count_votes
+from psiz.evaluation.task_forms import TaskKey, task_keys
 
 PSEUDO_COUNT = 0.5  # Jeffreys' prior
+ENOUGH_ANSWERS = 5  # to a task as it is worded, for them to count in place of those to its form
 
 
 class Uniform(Model):
@@ -46,8 +46,9 @@ class Uniform(Model):
 class MostFrequent(Uniform):
     """Predicts the commonest answer to the task: this person's if known, else other people's.
 
-    Syllogisms count as one task when they have one code, whatever their terms. For a task that
-    nobody has answered it goes by the answers to all tasks. Ties are drawn at random.
+    Premises that relate objects, as in syllogistic and spatial reasoning, count as one task when
+    they differ only in the objects' names. For a task that nobody has answered it goes by the
+    answers to all tasks. Ties are drawn at random.
     """
 
     def __init__(self, name: str = "Most frequent") -> None:
@@ -58,13 +59,15 @@ class MostFrequent(Uniform):
         self._counts = count_votes(dataset, _votes)
 
     def predict(self, item: Item, /, **kwargs: Any) -> Any:
-        task, codes = _task(item)
-        others, own = self._counts(task), self._own.get(task, {})
+        for key in task_keys(item):
+            others, own = self._counts(key.task), self._own.get(key.task, {})
+            if own or sum(others.values()) >= ENOUGH_ANSWERS:
+                break
         if not others and not own:
             anywhere = (item.domain, item.response_type)
             others = Counter(self._counts(anywhere)) + Counter(self._own.get(anywhere))
-        if not codes:
-            return self._commonest(item, others, own)
+        if not (codes := key.codes):
+            return self._commonest(item, key, others, own)
         weights = [others.get(code, 0) + PSEUDO_COUNT for code in codes.values()]
         # Everyone else together weighs as much as one answer of the person's own.
         scale = 1 / sum(weights)
@@ -79,16 +82,18 @@ class MostFrequent(Uniform):
             counts = self._own.setdefault(task, {})
             counts[answer] = counts.get(answer, 0) + 1
 
-    def _commonest(self, item: Item, others: dict[str, int], own: dict[str, int]) -> Any:
+    def _commonest(
+        self, item: Item, key: TaskKey, others: dict[str, int], own: dict[str, int]
+    ) -> Any:
         answers = list({**others, **own})
         if item.response_type == "multiple-choice":
             offered = {"", *map(respell, item.options)}
-            answers = [answer for answer in answers if offered.issuperset(answer.split("|"))]
+            answers = [a for a in answers if offered.issuperset(key.answer(a).split("|"))]
         if not answers:
             return _first_term(item) if item.response_type == "free" else super().predict(item)
         random.shuffle(answers)
         best = max(answers, key=lambda answer: (own.get(answer, 0), others.get(answer, 0)))
-        return parse_response(best, item.response_type)
+        return parse_response(key.answer(best), item.response_type)
 
 
 def _first_term(item: Item) -> Any:
@@ -102,28 +107,6 @@ def _free_votes(record: Record) -> Iterator[tuple[Hashable, str]]:
 
 
 def _votes(record: Record) -> list[tuple[Hashable, str]]:
-    item = record["item"]
-    task, codes = _task(item)
-    text = to_text(record["response"])
-    answer = codes.get(text) or answer_key(text, item.response_type)
-    return [(task, answer), ((item.domain, item.response_type), answer)]
-
-
-def _task(item: Item) -> tuple[Hashable, dict[str, str]]:
-    return _identify(item.domain, item.response_type, item.task_str, item.choices_str)
-
-
-@lru_cache(maxsize=2**15)
-def _identify(domain: str, kind: str, task: str, choices: str) -> tuple[Hashable, dict[str, str]]:
-    """What makes trials the same task, and the name under which each option is counted."""
-    item = Item(None, domain, task, kind, choices, 0)
-    if domain == "syllogistic" and kind == "single-choice":
-        try:
-            premises = item.task
-            codes = {o: syllogistic.encode_response(o, premises) for o in item.options}
-            return syllogistic.encode_task(premises), codes
-        except (ValueError, IndexError):
-            pass
-    is_open = kind in ("free", "multiple-choice")
-    codes = {} if is_open else {option: respell(option) for option in item.options}
-    return (domain, kind, task, frozenset(choices.split("|"))), codes
+    item, text = record["item"], to_text(record["response"])
+    votes = [(key.task, key.code(text, item.response_type)) for key in task_keys(item)]
+    return [*votes, ((item.domain, item.response_type), votes[-1][1])]

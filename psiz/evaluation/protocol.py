@@ -16,7 +16,7 @@ import numpy as np
 from psiz.evaluation.design import Person
 from psiz.evaluation.model import Model
 from psiz.evaluation.records import Population, Trial
-from psiz.evaluation.scoring import Outcome, Target, score
+from psiz.evaluation.scoring import ScoredPrediction, Target, score
 
 HOW_TO_DECLARE = (
     "The column {0!r} is withheld from predictions, since it may hold the answer. If it is known "
@@ -45,7 +45,7 @@ class Failure:
 class Sitting(NamedTuple):
     """What came of one person."""
 
-    outcomes: list[list[Outcome]]  # by trial, then target
+    outcomes: list[list[ScoredPrediction]]  # by trial, then target
     logs: dict[Any, dict[str, Any]]
 
 
@@ -122,7 +122,7 @@ class Protocol:
                 named.update(constant for constant in code.co_consts if isinstance(constant, str))
         return [column for column in self.withheld if column in named]
 
-    def _predict(self, model: Any, trial: Trial) -> list[Outcome]:
+    def _predict(self, model: Any, trial: Trial) -> list[ScoredPrediction]:
         outcomes = []
         for target in self.targets:
             self.step = target.prediction_fn_name

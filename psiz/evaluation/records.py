@@ -92,11 +92,11 @@ class Population:
             self._tallies[votes] = ballots, _count(ballots.values())
         return self._tallies[votes]
 
-    def without(self, keys: Sequence[str]) -> "Others":
-        return Others(self, [key for key in keys if key in self.people])
+    def without(self, keys: Sequence[str]) -> "OtherPeople":
+        return OtherPeople(self, [key for key in keys if key in self.people])
 
 
-class Others(list[list[Record]]):
+class OtherPeople(list[list[Record]]):
     """What `pre_train` gets: a list of people that `count_votes` can count in one step."""
 
     def __init__(self, population: Population, left_out: list[str]) -> None:
@@ -113,7 +113,7 @@ def count_votes(dataset: list[list[Record]], votes: Votes) -> Callable[[Hashable
     Leaving each person out in turn, everyone is counted once and that person is subtracted.
     """
     own: Counts = {}
-    if isinstance(dataset, Others) and _is_whole(dataset):
+    if isinstance(dataset, OtherPeople) and _is_whole(dataset):
         ballots, total = dataset._population.tally(votes)
         own = _count(ballots[key] for key in dataset._left_out)
     else:
@@ -128,7 +128,7 @@ def count_votes(dataset: list[list[Record]], votes: Votes) -> Callable[[Hashable
     return counts
 
 
-def _is_whole(others: Others) -> bool:
+def _is_whole(others: OtherPeople) -> bool:
     """False once a subclass's `pre_train` has dropped people from the list."""
     return len(others) + len(others._left_out) == len(others._population.people)
 

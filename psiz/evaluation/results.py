@@ -15,7 +15,7 @@ from psiz.evaluation import scoring, statistics
 from psiz.evaluation.design import Design
 from psiz.evaluation.protocol import Failure, Sitting
 from psiz.evaluation.records import Trial
-from psiz.evaluation.scoring import Outcome, Target
+from psiz.evaluation.scoring import ScoredPrediction, Target
 from psiz.report.codes import neutral_codes
 from psiz.report.reported import Files, Reported
 
@@ -223,7 +223,7 @@ def _tabulate(design: Design, sittings: dict[str, list[Sitting]]) -> pd.DataFram
     rows = [row for done in sittings.values() for sitting in done for row in sitting.outcomes]
     losses = {}
     for place, target in enumerate(design.targets):
-        outcomes = pd.DataFrame([row[place] for row in rows], columns=Outcome._fields)
+        outcomes = pd.DataFrame([row[place] for row in rows], columns=ScoredPrediction._fields)
         truth, tasks, codes = (list(column) * len(sittings) for column in _truths(target, trials))
         name, suffix = target.data_column, _suffix(target)
         frame["truth" + suffix], frame["prediction" + suffix] = truth, outcomes["prediction"]

@@ -40,14 +40,14 @@ class Target:
     response_encoders: Mapping[str, Any] = field(default_factory=dict)
 
 
-class Outcome(NamedTuple):
+class ScoredPrediction(NamedTuple):
     prediction: str
     score: float
     code: Any
     log_loss: float  # NaN without probabilities
 
 
-def score(target: Target, trial: Trial, prediction: Any) -> Outcome:
+def score(target: Target, trial: Trial, prediction: Any) -> ScoredPrediction:
     """Judge what a model returned for a trial."""
     item, true_text = trial.item(), trial.text(target.data_column)
     log_loss = math.nan
@@ -57,7 +57,7 @@ def score(target: Target, trial: Trial, prediction: Any) -> Outcome:
         prediction, log_loss = _use_probabilities(prediction, true_text, item, kind)
     text, code = to_text(prediction), encode_response(target, item, prediction)
     if (cell := trial.cells[target.data_column]) != cell:  # an auxiliary value is missing
-        return Outcome(text, math.nan, code, math.nan)
+        return ScoredPrediction(text, math.nan, code, math.nan)
     if type(target.comparator) is Equality and item.response_type != "multiple-choice":
         value = int(text == true_text)  # spares parsing the choices
     else:
@@ -65,7 +65,7 @@ def score(target: Target, trial: Trial, prediction: Any) -> Outcome:
         value = target.comparator.compare(prediction, truth, item.response_type, item.choices)
     if not math.isfinite(value):
         raise ValueError(f"The prediction {text!r} scores {value} against {true_text!r}.")
-    return Outcome(text, value + 0, code, log_loss)  # adding 0 makes a number of a bool
+    return ScoredPrediction(text, value + 0, code, log_loss)  # adding 0 makes a number of a bool
 
 
 def encode_task(target: Target, item: Item) -> Any:

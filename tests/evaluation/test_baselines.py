@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from psiz.evaluation import Model, MostFrequent, Uniform, evaluate
+from psiz.evaluation import Model, MostFrequent, Uniform, evaluate, read_trials
 
 
 class AlwaysNVC(Model):
@@ -57,3 +57,45 @@ def test_an_unseen_task_goes_by_the_answers_to_all_tasks(make_trials):
     training = make_trials([7, 8]).assign(task="another", response="blue")
     frame = evaluate(MostFrequent(), make_trials(), pre_train=training, type="prediction").frame
     assert set(frame.prediction) == {"blue"}
+
+
+def left_out_score(trials):
+    results = evaluate(MostFrequent(), trials, pre_train=trials, corresponding_data=True)
+    return results.frame.score_response.mean()
+
+
+@pytest.mark.parametrize("name", ["Ragni2018_smalllarge", "Ragni2018_carddir", "3ps", "4ps"])
+def test_relational_tasks_are_recognised_as_their_authors_numbered_them(data_dir, name):
+    trials = read_trials(data_dir / "ccobra" / "relational" / "data" / f"{name}.csv")
+    answer = trials["response"].astype(str).str.split(";").str[0]
+    counts = pd.crosstab(trials.filter(regex="Task-?ID").iloc[:, 0], answer)
+    in_sample = counts.max(axis=1).sum() / len(trials)
+    assert left_out_score(trials) == pytest.approx(in_sample, abs=0.03)
+
+
+def test_the_name_of_the_domain_alters_no_score(ragni):
+    trials = read_trials(ragni).query("id < 30")
+    assert left_out_score(trials.assign(domain="logic")) == left_out_score(trials)
+
+
+def spatial_trials(kind, names_of):
+    """Eight people who all put the first object on the left, or else follow its name."""
+    rows = []
+    for who in range(8):
+        for step, (a, b, c) in enumerate(names_of(who)):
+            right, wrong = f"Left;{a};{c}", f"Left;{c};{a}"
+            answer = wrong if a == "moon" else right
+            rows.append((who, step, f"Left;{a};{b}/Left;{b};{c}", f"{wrong}|{right}", answer))
+    trials = pd.DataFrame(rows, columns=["id", "sequence", "task", "choices", "response"])
+    return trials.assign(response_type=kind, domain="space")
+
+
+@pytest.mark.parametrize("kind", ["single-choice", "multiple-choice", "free"])
+def test_answers_carry_over_to_a_task_of_the_same_form(kind):
+    trials = spatial_trials(kind, lambda who: [[f"{name} {who}" for name in ("fig", "inn", "bar")]])
+    assert left_out_score(trials) == 1
+
+
+def test_a_wording_that_many_answered_counts_for_itself():
+    names = [("fig", "inn", "bar"), ("moon", "inn", "bar"), ("gym", "inn", "bar")]
+    assert left_out_score(spatial_trials("single-choice", lambda who: names)) == 1

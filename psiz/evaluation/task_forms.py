@@ -1,7 +1,8 @@
 """Tell which trials are the same task, when each person meets it with other words."""
 
 import re
-from collections.abc import Hashable, Mapping
+import sys
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,12 +10,13 @@ from psiz.evaluation import syllogistic
 from psiz.evaluation.items import Item, answer_key, parse_term, respell
 
 _SEPARATOR = re.compile("([;/|])")
+_QUANTIFIERS = set(syllogistic.QUANTIFIERS.values())
 
 
 class TaskKey(NamedTuple):
     """What trials of one task have in common, and how their answers are counted together."""
 
-    task: Hashable
+    task: str
     placeholders: Mapping[str, str]  # for the objects that the premises relate
     codes: Mapping[str, str]  # the `code` of each option; empty where answers are open
 
@@ -54,14 +56,12 @@ def _task_keys(domain: str, kind: str, task: str, choices: str) -> tuple[TaskKey
         offered = _renamed(choices, placeholders).split("|")
         names = offered if kind == "single-choice" else options
         codes = dict(zip(options, map(respell, names), strict=True))
-        shown = _renamed(task, placeholders), frozenset(offered)
-        return TaskKey((domain, kind, *shown), placeholders, codes)
+        shown = "\n".join([domain, kind, _renamed(task, placeholders), *sorted(offered)])
+        return TaskKey(sys.intern(shown), placeholders, codes)
 
-    if not (placeholders := _placeholders(item.task)):
+    if not (placeholders := _placeholders(premises := item.task)):
         return (key({}),)
-    is_syllogism = len(item.task) == 2 and all(
-        premise[0] in syllogistic.QUANTIFIERS.values() for premise in item.task
-    )
+    is_syllogism = len(premises) == 2 and {premises[0][0], premises[1][0]} <= _QUANTIFIERS
     return (key(placeholders),) if is_syllogism else (key({}), key(placeholders))
 
 

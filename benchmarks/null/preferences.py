@@ -130,6 +130,12 @@ LAYOUTS = {
 def run(layout, seed, n_permutation=19):
     """The test accuracy, the permutation test's p, and the verdict without that test."""
     data = LAYOUTS[layout](np.random.default_rng(seed))
-    result = preference.experiment(data, n_permutation=n_permutation, seed=seed)
+    result = preference.experiment(
+        data, n_permutation=n_permutation, seed=seed, n_jobs=1, verbose=0
+    )
     p_value, result.null_accuracies = result.p_value, np.empty(0)
-    return result.test_accuracy, p_value, result.beats_baseline
+    return {
+        "accuracy": result.test_accuracy,
+        "p": p_value,
+        "claimed_without_the_test": result.beats_baseline,
+    }

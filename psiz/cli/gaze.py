@@ -20,7 +20,7 @@ def command(
     ] = None,
     out: common.Out = None,
     kind: Annotated[str | None, typer.Option(metavar="NAME", help="class or rating.")] = None,
-    learner: Annotated[str, typer.Option(metavar="NAME", help="svm or forest.")] = "svm",
+    learner: Annotated[str, typer.Option(metavar="NAME", help="svm, rbf or forest.")] = "svm",
     weighting: Annotated[
         str, typer.Option(metavar="NAME", help="count, dwell or tfidf.")
     ] = "count",
@@ -35,14 +35,25 @@ def command(
     no_control: Annotated[
         bool, typer.Option("--no-control", help="Do not control for condition.")
     ] = False,
-    n_permutation: Annotated[int | None, typer.Option(help="Shuffles of the labels.")] = None,
+    n_permutation: Annotated[
+        int | None, typer.Option(help="Shuffles of the labels; 0 for no test.")
+    ] = None,
     permutation_n_fold: Annotated[
         int | None, typer.Option(help="Groups of participants in the permutation test.")
     ] = None,
     column: Annotated[
         list[str] | None,
-        typer.Option(metavar="ROLE=NAME", help="Your name for a column, as x=GazeX. Repeatable."),
+        typer.Option(
+            metavar="ROLE=NAME",
+            help="Your name for a column, as x=GazeX or trials.participant=ID. Repeatable.",
+        ),
     ] = None,
+    rows: Annotated[
+        str | None, typer.Option(metavar="NAME", help="FIXATIONS has fixations, or samples.")
+    ] = None,
+    trust_coordinates: Annotated[
+        bool, typer.Option("--trust-coordinates", help="Accept fixations that miss the boxes.")
+    ] = False,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of the files.")] = None,
     decimal: Annotated[str | None, typer.Option(metavar="MARK", help="The decimal mark.")] = None,
     seed: common.Seed = 0,
@@ -59,7 +70,14 @@ def command(
     common.check_output_folder(out, overwrite)
     with common.cluster(scheduler):
         bag = gaze.read(
-            fixations, boxes, trials, columns=columns, encoding=encoding, decimal=decimal
+            fixations,
+            boxes,
+            trials,
+            columns=columns,
+            rows=rows,
+            trust_coordinates=trust_coordinates,
+            encoding=encoding,
+            decimal=decimal,
         )
         bag = bag if text is None else bag.of_text(text)
         if target is None:

@@ -35,6 +35,7 @@ class Bag:
     n_outside: np.ndarray  # each trial's fixations that fell in no box
     table: Table  # a row per trial
     n_unrecorded: int = 0  # listed trials that are left out, as they have no fixations at all
+    n_sample: int = 0  # the rows that were merged into fixations, if they were a tracker's samples
 
     def __len__(self) -> int:
         return len(self.participant)
@@ -97,7 +98,10 @@ class Bag:
             f"{len(self):,} trials by {len(pd.unique(self.participant)):,} participants; "
             f"{len(self.vocabulary):,} words in {n_text:,} text{'s' * (n_text != 1)}; "
             f"{self.counts.sum():,.0f} fixations on words and {self.n_outside.sum():,} elsewhere."
-        ) + f" Left out {self.n_unrecorded:,} trials with no fixations." * bool(self.n_unrecorded)
+            + f" The file's {self.n_sample:,} rows were samples, merged into fixations."
+            * bool(self.n_sample)
+            + f" Left out {self.n_unrecorded:,} trials with no fixations." * bool(self.n_unrecorded)
+        )
 
     def __repr__(self) -> str:
         return self.summary()

@@ -12,7 +12,7 @@ from sklearn import ensemble, svm
 from psiz import progress
 from psiz.gaze.bag import tfidf
 
-LEARNERS = ("svm", "forest")
+LEARNERS = ("svm", "rbf", "forest")
 N_TREE = 100
 KERNEL_VARIANCE = 2.0  # of the training trials, so that C = 1 means the same in any unit
 MANY_TRIALS, NEARLY_CENTRED = 400, 0.1  # the mean trial's squared length, over the variance
@@ -35,7 +35,7 @@ class Predictor:
         """(n_version, n_test) predictions from (n_version, n_trial) labels."""
         train, test = fold
         matrix = tfidf(self.matrix, train) if self.use_tfidf else self.matrix
-        fit = (self._svm if self.learner == "svm" else self._forest)(matrix[train], matrix[test])
+        fit = (self._forest if self.learner == "forest" else self._svm)(matrix[train], matrix[test])
         guesses = np.empty((len(labels), len(test)))
         with (
             sklearn.config_context(assume_finite=True, skip_parameter_validation=True),
@@ -50,15 +50,25 @@ class Predictor:
         offset = np.sum(train.mean(axis=0) ** 2)
         variance = np.sum(train.data**2) / train.shape[0] - offset
         scale = KERNEL_VARIANCE / variance if variance > 1e-9 * offset else 0.0
-        if train.shape[0] >= MANY_TRIALS and offset < NEARLY_CENTRED * variance:
+        is_many = train.shape[0] >= MANY_TRIALS
+        if self.learner == "svm" and is_many and offset < NEARLY_CENTRED * variance:
             return self._sparse_svm(train * scale**0.5, test * scale**0.5)
         gram, across = (train @ train.T).toarray(), (test @ train.T).toarray()
-        # Centring changes no prediction, but libsvm keeps the kernel in single precision.
-        means = gram.mean(axis=0)
-        for kernel in (gram, across):
-            kernel -= kernel.mean(axis=1, keepdims=True)
-            kernel -= means - means.mean()
-            kernel *= scale
+        if self.learner == "rbf":
+            gamma = scale / KERNEL_VARIANCE
+            lengths = gram.diagonal().copy()
+            for kernel, own in ((gram, lengths), (across, test.power(2).sum(axis=1))):
+                kernel *= 2
+                kernel -= lengths
+                kernel -= own[:, None]
+                np.exp(np.multiply(kernel, gamma, out=kernel), out=kernel)
+        else:
+            # Centring changes no prediction, but libsvm keeps the kernel in single precision.
+            means = gram.mean(axis=0)
+            for kernel in (gram, across):
+                kernel -= kernel.mean(axis=1, keepdims=True)
+                kernel -= means - means.mean()
+                kernel *= scale
 
         def fit(labels: np.ndarray) -> np.ndarray:
             if not self.is_rating:

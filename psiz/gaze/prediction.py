@@ -1,6 +1,7 @@
 """Leave one participant out, and compare the outcome with guessing and with shuffled labels."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from psiz._internal import checks
 from psiz._internal.parallel import run_jobs
 from psiz.gaze.bag import WEIGHTINGS, Bag
 from psiz.gaze.learners import LEARNERS, Fold, Predictor, guess_without_gaze
-from psiz.gaze.permutations import shuffled_labels
+from psiz.gaze.permutations import log_arrangements, matched_blocks, shuffled_labels
 from psiz.gaze.result import Permutation, Result
 from psiz.readers.tabular import read_table
 
@@ -43,15 +44,16 @@ def predict(
         A column of the trials, or the values. Trials where it is missing are left out.
     kind : {"class", "rating"}, optional
         By default, numbers with more than two values are an ordered rating.
-    learner : {"svm", "forest"}
-        A linear support vector machine, or a random forest.
+    learner : {"svm", "rbf", "forest"}
+        A support vector machine, linear or with an RBF kernel, or a random forest.
     weighting : {"count", "dwell", "tfidf"}
     controls : list of str, optional
         Columns of the trials that may predict the target without gaze. Each gets a baseline, and
         labels are shuffled only within them. By default "condition", if there is such a column.
         The text is always treated so.
     n_permutation : int, optional
-        Shuffles of the labels: by default 199 for the SVM and 99 for the forest.
+        Shuffles of the labels: by default 199 for an SVM and 99 for the forest. With 0 there
+        is no test.
     permutation_n_fold : int, optional
         The test scores real and shuffled labels alike over this many groups of participants. By
         default each participant is a group for an SVM on up to 60 trials, and else there are 5.
@@ -68,8 +70,8 @@ def predict(
     checks.option("learner", learner, LEARNERS)
     checks.option("weighting", weighting, WEIGHTINGS)
     if n_permutation is None:
-        n_permutation = 199 if learner == "svm" else 99
-    checks.count("n_permutation", n_permutation, high=100_000)
+        n_permutation = 99 if learner == "forest" else 199
+    checks.count("n_permutation", n_permutation, 0, 100_000)
     name = bag.table.require(target) if isinstance(target, str) else "target"
     is_known, labels, classes = _labels(bag, target, name, kind)
     bag = bag.subset(is_known)
@@ -78,12 +80,12 @@ def predict(
         raise ValueError(f"Prediction needs at least 3 participants; there are {len(people)}.")
     if classes is not None and len(np.unique(np.c_[labels, person], axis=0)) == len(classes):
         raise ValueError(f"{name!r} is different for each participant, so it cannot be learnt.")
-    if learner == "svm" and len(bag) > MAX_SVM_TRIALS:
+    if learner != "forest" and len(bag) > MAX_SVM_TRIALS:
         raise ValueError(f"The SVM takes up to {MAX_SVM_TRIALS:,} trials; use learner='forest'.")
     if permutation_n_fold is None:
-        is_quick = learner == "svm" and len(bag) <= QUICK_TRIALS
+        is_quick = learner != "forest" and len(bag) <= QUICK_TRIALS
         permutation_n_fold = len(people) if is_quick else COARSE_FOLDS
-    n_group = min(checks.count("permutation_n_fold", permutation_n_fold, 2), len(people))
+    checks.count("permutation_n_fold", permutation_n_fold, 2)
     groups = _controls(bag, controls, name)
 
     is_rating = classes is None
@@ -101,24 +103,43 @@ def predict(
         guess = partial(guess_without_gaze, labels, group, is_rating)
         guesses[title] = _gather([*map(guess, folds)], folds)
 
-    cells = np.column_stack([np.zeros(len(bag), int), *groups.values()])
-    control = np.unique(cells, axis=0, return_inverse=True)[1]
-    rng = np.random.default_rng(seed)
-    shuffled, scheme = shuffled_labels(labels, person, text, control, n_permutation, rng)
-    versions = np.vstack([labels, shuffled])
-    folds = utils.fold_indices(len(bag), n_group, groups=person, seed=seed)
-    # Several batches of shuffles per fold keep the bar moving and the workers busy.
-    batches = np.array_split(versions, min(len(versions), 1 + 20 // n_group))
-    jobs = [(batch, fold) for fold in folds for batch in batches]
-    parts = run_jobs(partial(_apply, predictor), jobs, description="Shuffling labels", **running)
-    by_fold = [np.vstack(parts[i : i + len(batches)]) for i in range(0, len(jobs), len(batches))]
-    found = _gather(by_fold, folds)
-    scores = (np.abs(found - versions) if is_rating else found == versions).mean(axis=1)
-    test = Permutation(float(scores[0]), scores[1:], n_group, scheme)
+    test = None
+    if n_permutation:
+        cells = np.column_stack([text, *groups.values()])
+        blocks = matched_blocks(labels, person, np.unique(cells, axis=0, return_inverse=True)[1])
+        sizes = n_permutation, permutation_n_fold
+        test = _permutation_test(predictor, labels, person, blocks, *sizes, running)
     n_missing = int((~is_known).sum())
     return Result(
         bag, name, learner, weighting, labels, classes, guesses, test, list(groups), n_missing
     )
+
+
+def _permutation_test(
+    predictor: Predictor,
+    labels: np.ndarray,
+    person: np.ndarray,
+    blocks: list[np.ndarray],
+    n_permutation: int,
+    n_fold: int,
+    running: dict[str, Any],
+) -> Permutation:
+    """Score the real labels and each shuffle alike, on the trials that are in `blocks`."""
+    rng = np.random.default_rng(predictor.seed)
+    used = np.sort(np.concatenate(blocks, axis=None))
+    versions = np.vstack([labels, shuffled_labels(labels, blocks, n_permutation, rng)])[:, used]
+    n_fold = min(n_fold, person.max() + 1)
+    folds = utils.fold_indices(len(used), n_fold, groups=person[used], seed=predictor.seed)
+    # Several batches of shuffles per fold keep the bar moving and the workers busy.
+    batches = np.array_split(versions, min(len(versions), 1 + 20 // n_fold))
+    jobs = [(batch, fold) for fold in folds for batch in batches]
+    job = partial(_apply, replace(predictor, matrix=predictor.matrix[used]))
+    parts = run_jobs(job, jobs, description="Shuffling labels", **running)
+    by_fold = [np.vstack(parts[i : i + len(batches)]) for i in range(0, len(jobs), len(batches))]
+    found = _gather(by_fold, folds)
+    scores = (np.abs(found - versions) if predictor.is_rating else found == versions).mean(axis=1)
+    lowest_p = np.exp(-sum(log_arrangements(labels, block) for block in blocks))
+    return Permutation(float(scores[0]), scores[1:], int(n_fold), len(used), float(lowest_p))
 
 
 def _apply(predictor: Predictor, job: tuple[np.ndarray, Fold]) -> np.ndarray:

@@ -16,7 +16,7 @@ def build_page(result: Result) -> Page:
     figures = {"Accuracy": result.accuracy, "Best baseline": result.baseline_accuracy}
     if result.is_rating:
         figures = {"Absolute error": result.error, "Best baseline": result.baseline_error}
-    outcome.key_figures(figures | {"p": result.p_value})
+    outcome.key_figures(figures | ({"p": result.p_value} if result.permutation else {}))
     outcome.note(result.verdict)
     outcome.table(
         result.scores,
@@ -27,17 +27,14 @@ def build_page(result: Result) -> Page:
     for name in result.controls:
         outcome.table(result.by_control(name), f"What {name} says, without gaze.", index=True)
 
-    ax = style.new_axes((6.4, 2.6))
-    ax.hist(
-        result.permutation.shuffled,
-        bins=min(15, 1 + len(set(result.permutation.shuffled)) // 2),
-        color=style.MUTED,
-        label="shuffled labels",
-    )
-    ax.axvline(result.permutation.observed, color=style.PALETTE[0], lw=2, label="real labels")
-    ax.set(xlabel="Absolute error" if result.is_rating else "Accuracy", ylabel="Shuffles")
-    ax.figure.legend(loc="outside upper center", ncols=2, frameon=False)
-    report.section("Permutation test").figure(ax, result.describe_test(), "permutations")
+    if (test := result.permutation) is not None:
+        ax = style.new_axes((6.4, 2.6))
+        n_bin = min(15, 1 + len(set(test.shuffled)) // 2)
+        ax.hist(test.shuffled, bins=n_bin, color=style.MUTED, label="shuffled labels")
+        ax.axvline(test.observed, color=style.PALETTE[0], lw=2, label="real labels")
+        ax.set(xlabel="Absolute error" if result.is_rating else "Accuracy", ylabel="Shuffles")
+        ax.figure.legend(loc="outside upper center", ncols=2, frameon=False)
+        report.section("Permutation test").figure(ax, result.describe_test(), "permutations")
 
     texts = report.section("Where people looked")
     for text, n_trial in pd.Series(result.bag.text).value_counts().head(MOST_TEXTS).items():

@@ -23,7 +23,8 @@ class Permutation:
     observed: float
     shuffled: np.ndarray
     n_fold: int
-    scheme: str
+    n_trial: int  # those that it used
+    lowest_p: float  # that the design allows, however many shuffles are drawn
 
 
 @dataclass(eq=False, repr=False)
@@ -37,7 +38,7 @@ class Result(Reported):
     labels: np.ndarray  # ratings, or places among `classes`
     classes: np.ndarray | None  # None for a rating
     guesses: dict[str, np.ndarray]  # "gaze", then the baselines
-    permutation: Permutation
+    permutation: Permutation | None
     controls: list[str]
     n_missing: int
 
@@ -85,7 +86,12 @@ class Result(Reported):
 
     @property
     def p_value(self) -> float:
-        """How often shuffled labels, and the real ones, were predicted at least as well."""
+        """How often shuffled labels, and the real ones, were predicted at least as well.
+
+        It is NaN without a permutation test.
+        """
+        if self.permutation is None:
+            return np.nan
         lead = self.permutation.shuffled - self.permutation.observed
         as_good = (-lead if self.is_rating else lead) >= -1e-12
         return float((1 + as_good.sum()) / (1 + len(as_good)))
@@ -111,6 +117,16 @@ class Result(Reported):
         """The outcome in a sentence."""
         is_better = self.accuracy > self.baseline_accuracy
         is_better = self.error < self.baseline_error if self.is_rating else is_better
+        if (test := self.permutation) is None:
+            lead = "beats every baseline" if is_better else "does not beat the best baseline"
+            return f"Gaze {lead}. Without a permutation test, that may be chance."
+        if test.lowest_p > ALPHA:
+            return (
+                f"This design cannot show that gaze predicts {self.target!r}: too few participants "
+                "with the same texts and conditions differ in it."
+            )
+        if 1 / (1 + len(test.shuffled)) > ALPHA:
+            return f"Too few shuffles to tell whether gaze predicts {self.target!r}; use 199."
         if self.p_value > ALPHA:
             return f"No evidence that gaze predicts {self.target!r}."
         if is_better:
@@ -119,13 +135,15 @@ class Result(Reported):
 
     def describe_test(self) -> str:
         """The permutation test in words."""
-        test = self.permutation
+        if (test := self.permutation) is None:
+            return "No permutation test was run."
+        part = f" It uses the {test.n_trial:,} of {len(self.bag):,} trials that they share."
         return (
             f"Permutation test: p = {self.p_value:.3g}. Over {test.n_fold} folds of participants, "
             f"{'error' if self.is_rating else 'accuracy'} is {test.observed:.3f}, against "
             f"{test.shuffled.mean():.3f} (SD {test.shuffled.std():.3f}) for {len(test.shuffled)} "
-            f"shuffles {test.scheme}."
-        )
+            "shuffles between participants who had the same texts and conditions."
+        ) + part * (test.n_trial < len(self.bag))
 
     def page(self) -> "Page":
         from psiz.gaze.report import build_page

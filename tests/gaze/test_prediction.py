@@ -3,13 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.svm import SVC
+from sklearn.svm import SVC, SVR
 
+from benchmarks.null import gaze as null
 from psiz import gaze, progress
 from psiz.gaze import learners
-from psiz.gaze.permutations import shuffled_labels
+from psiz.gaze.permutations import matched_blocks, shuffled_labels
 
 QUICK = {"n_permutation": 19, "permutation_n_fold": 3}
 
@@ -75,21 +78,62 @@ def test_gaze_that_only_reveals_the_condition_is_no_evidence():
     assert result.scores["accuracy"]["condition alone"] == pytest.approx(agreement)
 
 
-def test_shuffles_keep_what_is_not_gaze():
-    rng, none = np.random.default_rng(0), np.zeros(24, int)
-    order = rng.permutation(24)
-    person, text = order // 4, order % 4
-    draws, _ = shuffled_labels(10.0 * person + text, person, text, none, 9, rng)
-    assert (draws % 10 == text).all() and (draws // 10 != person).any()
-    assert (pd.DataFrame(draws.T // 10).groupby(person).nunique() == 1).all(axis=None)
+@given(st.integers(0, 10_000))
+def test_readers_swap_labels_as_wholes_and_text_for_text(seed):
+    rng = np.random.default_rng(seed)
+    person = pd.factorize(rng.integers(rng.integers(1, 12), size=40))[0]
+    text = rng.integers(rng.integers(1, 15), size=40)  # a text may be read twice
+    labels = 100.0 * person + text
+    blocks = matched_blocks(labels, person, text)
+    used = np.concatenate(blocks, axis=None)
+    assert len(set(used)) == len(used) and set(person[used]) == set(person)
+    assert sum(map(len, blocks)) == person.max() + 1
+    draws = shuffled_labels(labels, blocks, 9, rng)
+    assert (draws % 100 == text).all() and (np.sort(draws) == np.sort(labels)).all()
+    donors = pd.DataFrame(draws.T[used] // 100).groupby(person[used])
+    assert (donors.nunique() == 1).all(axis=None)
 
-    draws, _ = shuffled_labels(1.0 * person, person, order, none, 9, rng)  # no text is shared
-    assert (pd.DataFrame(draws.T).groupby(person).nunique() == 1).all(axis=None)
-    assert (draws != person).any()
 
-    text = rng.integers(9, size=24)
-    draws, scheme = shuffled_labels(10.0 * order + text, person, text, none, 9, rng)
-    assert "between trials" in scheme and (draws % 10 == text).all()
+def test_readers_of_the_same_texts_all_swap_and_lose_no_trial():
+    order = np.random.default_rng(0).permutation(48)
+    [block] = matched_blocks(1.0 * order, order // 4, order % 4)
+    assert block.shape == (12, 4)
+
+
+def test_a_trait_is_found_though_no_two_readers_had_the_same_texts():
+    tables = null.study("12 read 12 of 16; label from reader", np.random.default_rng(0), effect=2)
+    result = gaze.predict(gaze.read(*tables), "label", n_permutation=99)
+    assert result.p_value < 0.05 and result.verdict.startswith("Gaze predicts")
+    assert f"{result.permutation.n_trial} of 144 trials" in result.describe_test()
+
+
+def test_a_label_that_the_choice_of_texts_gives_away_cannot_be_tested():
+    bag = gaze.read(*null.study(null.LAYOUTS[0], np.random.default_rng(0)))
+    is_expert = bag.participant.astype(int) < 6
+    is_dealt = is_expert == (bag.text.astype(int) < 3)
+    result = gaze.predict(bag.subset(is_dealt), is_expert[is_dealt], **QUICK)
+    assert result.accuracy > 0.9 and result.p_value == 1 and "cannot show" in result.verdict
+
+
+@pytest.mark.parametrize("machine", [SVC, SVR])
+def test_the_rbf_machine_matches_scikit_learn(bag, machine):
+    counts, labels = bag.counts.toarray(), bag.trials["knowledge"].to_numpy(float)
+    labels = labels if machine is SVR else labels // 3
+    result = gaze.predict(bag, labels, learner="rbf", n_permutation=0)
+    for row in range(24):
+        known, truth = np.delete(counts, row, 0), np.delete(labels, row)
+        spread = truth.std() if machine is SVR else 1
+        fitted = machine(gamma=1 / known.var(axis=0).sum()).fit(known, truth / spread)
+        expected = fitted.predict(counts[[row]])[0] * spread
+        assert result.guesses["gaze"][row] == pytest.approx(expected.clip(0, 5), abs=0.01)
+
+
+def test_without_shuffles_nothing_is_claimed(bag, tmp_path):
+    result = gaze.predict(bag, "knowledge", n_permutation=0)
+    assert np.isnan(result.p_value) and "may be chance" in result.verdict
+    result.save(tmp_path / "run")
+    assert "may be chance" in (tmp_path / "run" / "report.html").read_text()
+    assert "Too few shuffles" in gaze.predict(bag, "knowledge", n_permutation=5).verdict
 
 
 def test_missing_labels_are_left_out_and_bad_ones_named(bag):

@@ -7,16 +7,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from psiz import evaluation
 from psiz._internal import checks
 from psiz._internal.storage import PathLike
+from psiz.evaluation.baselines import MostFrequent, Uniform
 from psiz.evaluation.comparators import COMPARATORS
+from psiz.evaluation.embedding import EmbeddingModel
 from psiz.evaluation.plugins import Plugin
 from psiz.evaluation.results import Results
 from psiz.evaluation.runner import evaluate
 from psiz.evaluation.scoring import Target
 
-BUILT_IN = {"uniform": "Uniform", "most-frequent": "MostFrequent", "embedding": "EmbeddingModel"}
+BUILT_IN = {"uniform": Uniform, "most-frequent": MostFrequent, "embedding": EmbeddingModel}
 
 _DATA = ("test", "pre_train", "pre_train_person", "pre_person_background")
 _SCORING_KEYS = {"comparator": str, "task_encoders": dict, "response_encoders": dict}
@@ -69,7 +70,7 @@ def find_model(entry: Any, base: Path) -> Any:
         return Plugin(path, "predict", entry.get("classname"), args, name)
     checks.option("a model that is no file", filename, BUILT_IN)
     try:
-        return getattr(evaluation, BUILT_IN[filename])(**args | ({"name": name} if name else {}))
+        return BUILT_IN[filename](**args | ({"name": name} if name else {}))
     except TypeError as error:
         raise ValueError(f"the args of {filename!r} are wrong: {error}") from error
 

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from psiz._internal import checks
-from psiz.evaluation.results import Results, to_json
+from psiz.evaluation.findings import EvaluationFindings, to_json
 from psiz.report.codes import HIDDEN, redact
 from psiz.report.page import Page, Section
 from psiz.visualize import style
@@ -28,7 +28,7 @@ _TYPES = {
 }
 
 
-def build_page(results: Results) -> Page:
+def build_page(results: EvaluationFindings) -> Page:
     """The ranking, the spread over people, the tasks, and each person's predictions."""
     n_trial, n_person = len(results.frame) // len(results.models), results.frame["id"].nunique()
     page = Page(
@@ -63,7 +63,7 @@ def build_page(results: Results) -> Page:
     return page
 
 
-def _add_ranking(section: Section, results: Results, metric: str) -> None:
+def _add_ranking(section: Section, results: EvaluationFindings, metric: str) -> None:
     ranking, name = results.ranking(metric), results.metrics[metric]
     ax = _model_axes(ranking.index, results, metric)
     places = np.arange(len(ranking))
@@ -90,7 +90,7 @@ def _add_ranking(section: Section, results: Results, metric: str) -> None:
         )
 
 
-def _add_spread(section: Section, results: Results, metric: str) -> None:
+def _add_spread(section: Section, results: EvaluationFindings, metric: str) -> None:
     means = results.by_participant(metric)
     ax = _model_axes(means.columns, results, metric)
     places = np.arange(means.shape[1])
@@ -108,7 +108,7 @@ def _add_spread(section: Section, results: Results, metric: str) -> None:
     section.details("Each person's mean").table(table, index=True, max_rows=2_000)
 
 
-def _model_axes(models: pd.Index, results: Results, metric: str) -> Axes:
+def _model_axes(models: pd.Index, results: EvaluationFindings, metric: str) -> Axes:
     ax = style.new_axes((6.4, 0.9 + 0.42 * len(models)))
     ax.set_yticks(range(len(models)), [style.literal(name, 32) for name in models])
     ax.set_ylim(len(models) - 0.5, -0.5)
@@ -118,7 +118,7 @@ def _model_axes(models: pd.Index, results: Results, metric: str) -> Axes:
     return ax
 
 
-def _answers(results: Results) -> tuple[pd.Series, pd.DataFrame]:
+def _answers(results: EvaluationFindings) -> tuple[pd.Series, pd.DataFrame]:
     """The people's answers, and each model's beside them, as codes where there are any."""
     frame = results.frame
     truth = frame["truth_enc_response"].fillna(frame["truth"])
@@ -127,7 +127,7 @@ def _answers(results: Results) -> tuple[pd.Series, pd.DataFrame]:
     return truth[: len(by_model)], by_model
 
 
-def _add_tasks(section: Section, results: Results) -> None:
+def _add_tasks(section: Section, results: EvaluationFindings) -> None:
     truth, predicted = _answers(results)
     tasks = results.task_labels()[: len(truth)]
     counts = tasks.groupby(tasks).size().rename("Trials")
@@ -147,7 +147,7 @@ def _commonest(tasks: pd.Series, answers: pd.Series) -> pd.Series:
     return counts.drop_duplicates("task").set_index("task")["answer"].rename(answers.name)
 
 
-def _add_people(section: Section, results: Results) -> None:
+def _add_people(section: Section, results: EvaluationFindings) -> None:
     truth, predicted = _answers(results)
     trials = results.frame[: len(truth)]
     if results.higher_is_better():
@@ -172,7 +172,7 @@ def _add_people(section: Section, results: Results) -> None:
         room -= min(len(rows), most)
 
 
-def _add_settings(section: Section, results: Results) -> None:
+def _add_settings(section: Section, results: EvaluationFindings) -> None:
     training = f"{results.n_training_people:,} people" if results.n_training_people else "none"
     if results.leaves_one_out:
         training += ", less the person being tested"

@@ -18,7 +18,7 @@ _ADVICE = (
 def check_alignment(
     points: np.ndarray,
     is_hit: np.ndarray,
-    participant: np.ndarray,
+    participant: pd.Categorical,
     edges: np.ndarray,
     names: tuple[str, str],
     is_trusted: bool,
@@ -37,7 +37,7 @@ def check_alignment(
     if is_trusted or len(points) < MIN_FIXATIONS:
         return
 
-    by_person = pd.DataFrame(points).groupby(participant[is_seen])
+    by_person = pd.DataFrame(points).groupby(participant[is_seen], observed=True)
     own_extent = np.hypot(*(by_person.max() - by_person.min()).to_numpy().T)
     is_huddled = (own_extent > 0) & (own_extent < MIN_OWN_EXTENT * _extent(corners))
     huddled = by_person.size().index[is_huddled & (by_person.size() >= MIN_FIXATIONS)]

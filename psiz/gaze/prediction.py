@@ -12,9 +12,10 @@ from psiz import utils
 from psiz._internal import checks
 from psiz._internal.parallel import run_jobs
 from psiz.gaze.bag import WEIGHTINGS, Bag
+from psiz.gaze.findings import Permutation
 from psiz.gaze.learners import LEARNERS, Fold, Predictor, guess_without_gaze
 from psiz.gaze.permutations import log_arrangements, matched_blocks, shuffled_labels
-from psiz.gaze.result import Permutation, Result
+from psiz.gaze.result import Result
 from psiz.readers.tabular import read_table
 
 MAX_SVM_TRIALS = 10_000

@@ -85,7 +85,8 @@ def read(
     hit, participant = word >= 0, table.text(known.require("participant"), allow_blank=False)
     shown = edges[np.isin(screen_of_box, screen_of_trial)]
     names = looks.table.name, layout.table.name
-    check_alignment(found.points, hit, participant[trial_of], shown, names, trust_coordinates)
+    people = pd.Categorical(participant)[trial_of]
+    check_alignment(found.points, hit, people, shown, names, trust_coordinates)
 
     def total(values: np.ndarray) -> sparse.csr_array:
         places = trial_of[hit].astype(np.int32), word[hit].astype(np.int32)

@@ -3,14 +3,14 @@
 import pandas as pd
 
 from psiz.gaze.drawing import plot_text, size_of
-from psiz.gaze.result import Result
+from psiz.gaze.findings import GazeFindings
 from psiz.report.page import Page
 from psiz.visualize import style
 
 MOST_TEXTS = 3
 
 
-def build_page(result: Result) -> Page:
+def build_page(result: GazeFindings) -> Page:
     report = Page(f"Predicting {result.target} from gaze", result.bag.summary())
     outcome = report.section("Outcome")
     figures = {"Accuracy": result.accuracy, "Best baseline": result.baseline_accuracy}

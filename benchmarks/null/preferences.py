@@ -59,6 +59,19 @@ def ten_ids(rng):
     return read(table.assign(id=[f"sample {number}" for number in table.index]))
 
 
+def mostly_varying(rng):
+    table = tasting(rng)
+    moods = {name: rng.normal(size=len(table)) for name in ("calm", "alert", "hungry")}
+    table = table[["participant", "seconds"]].assign(**moods).join(table[[*FEATURES, "rating"]])
+    return read(table, keep_varying=True)
+
+
+def recomputed(rng):
+    table = tasting(rng)[["participant", *FEATURES, "rating"]]
+    table[FEATURES] += rng.normal(0, 1e-12, (len(table), 3))
+    return read(table)
+
+
 def sorted_by_rating(rng):
     table = pd.DataFrame(rng.normal(size=(60, 4)), columns=[*FEATURES, "rating"])
     table = table.sort_values("rating").assign(name=[f"tea {n}" for n in rng.permutation(60)])
@@ -116,6 +129,8 @@ LAYOUTS = {
     "ratings: the same, features of 5 levels": ratings(
         "participant", "seconds", levels=5, keep_varying=True
     ),
+    "ratings: most columns vary by row": mostly_varying,
+    "ratings: features differ by rounding error": recomputed,
     "ratings: each object under ten ids": ten_ids,
     "ratings: sorted, with row numbers": sorted_by_rating,
     "choices: item, age, position": choices("age", "slot", "tea"),

@@ -8,7 +8,7 @@ import pandas as pd
 from psiz.preference.data import Preferences
 from psiz.preference.identity import combined
 from psiz.preference.single_table import SingleTable
-from psiz.readers.errors import AmbiguityError
+from psiz.readers.errors import AmbiguityError, Answer
 from psiz.readers.tabular import Table
 
 CHOICE_NAMES = ("choice", "chosen", "is chosen", "selected", "picked")
@@ -32,8 +32,14 @@ def read_choices(source: SingleTable, finds_ids: bool) -> Preferences:
     sets, chosen = combined(keys, len(table)), table.booleans(roles["choice"])
     is_first = np.ones(len(table), bool)
     is_first[chosen] = ~pd.Index(sets[chosen]).duplicated()
-    problem = "is a second choice in one set; check choice_set and participant"
-    table.check(roles["choice"], is_first, problem)
+    if not is_first.all():
+        raise table.error(
+            int(is_first.argmin()),
+            roles["choice"],
+            "is a second choice in one set",
+            Answer("The column that says who chose", {"participant": ...}),
+            Answer("The column that groups rows into sets", {"choice_set": ...}),
+        )
     source.leave_out_context(sets, "choice set")
     if finds_ids:
         source.name_objects()

@@ -11,7 +11,7 @@ import pandas as pd
 from psiz._internal import checks
 from psiz.preference import headings
 from psiz.readers import cells
-from psiz.readers.errors import AmbiguityError, ReadError
+from psiz.readers.errors import AmbiguityError, Answer, ReadError
 from psiz.readers.tabular import Table, read_table
 from psiz.readers.tabular.loading import from_raw
 
@@ -91,13 +91,21 @@ def feature_names(table: Table, roles: Collection[str | None]) -> dict[str, str]
     return {column if table.has_header else f"F{n}": column for n, column in enumerate(columns)}
 
 
-def feature_values(table: Table, column: str, nominal: bool) -> Any:
-    """A column as floats or, if most of it is not numbers, as categories."""
+def feature_values(table: Table, column: str, nominal: bool, name: str | None = None) -> Any:
+    """A column as floats or, if most of it is not numbers, as categories.
+
+    With the feature's `name`, an error offers the options of `read` that get past it.
+    """
     if nominal:
         return _categories(table, column)
     if has_numbers(table, column):
-        advice = "is not a number. Mend it, exclude the column, or list it under nominal"
-        table.check(column, ~np.isnan(numbers := table.to_numbers(column)), advice)
+        if (is_bad := np.isnan(numbers := table.to_numbers(column))).any():
+            answers = [
+                Answer("Do not read the column", {"exclude": [name]}),
+                Answer("Its values are categories", {"nominal": [name]}),
+            ]
+            problem = "is not a number, and must be mended if the column is to be used as numbers"
+            raise table.error(int(is_bad.argmax()), column, problem, *answers * bool(name))
         return numbers
     truth = table.to_booleans(column)
     return _categories(table, column) if np.isnan(truth).any() else truth

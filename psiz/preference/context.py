@@ -40,6 +40,11 @@ def row_numbers(features: pd.DataFrame) -> dict[str, str]:
     }
 
 
+def row_labels(features: pd.DataFrame) -> dict[str, str]:
+    """The `row_numbers` that are named so. Features given in memory are otherwise meant."""
+    return row_numbers(features[[name for name in features if headings.names_trial(name)]])
+
+
 def trial_records(features: pd.DataFrame) -> dict[str, str]:
     """Numbers with a name such as ``trial`` or ``rt``."""
     return {

@@ -75,7 +75,14 @@ class Preferences:
             )
         listed = as_pairs(given, len(table))
         codes = _codes("participant", participant, len(listed))
-        return cls(table, True, compact(listed)[0], listed, participant=codes)
+        return cls(
+            table,
+            True,
+            compact(listed)[0],
+            listed,
+            participant=codes,
+            left_out=context.row_labels(table),
+        )
 
     @classmethod
     def from_ratings(
@@ -115,9 +122,10 @@ class Preferences:
             margin=checks.number("margin", margin),
             memory=None if memory is None else checks.count("memory", memory),
             position=_one_each("position", checks.numbers("position", position), len(table)),
+            left_out=context.row_labels(table),
         )
         if codes is not None and codes.any():
-            data.left_out = context.constant_within(table, codes, "participant")
+            data.left_out |= context.constant_within(table, codes, "participant")
         if not data.n_pair:
             raise ValueError(
                 f"The ratings give no pairs: none differ by more than the margin of {margin}"
@@ -310,7 +318,8 @@ class Preferences:
     def _object_codes(self, used: list[str]) -> np.ndarray:
         ids = pd.factorize(self.features.index)[0] if self.has_ids else None
         names = list(dict.fromkeys([*self.used, *used])) if self.has_ids else used
-        return object_codes(self.features[names], used, ids)
+        rater = self.participant if self.listed is None else None
+        return object_codes(self.features[names], used, ids, rater)
 
 
 def _one_each(name: str, values: np.ndarray, n: int) -> np.ndarray:

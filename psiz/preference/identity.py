@@ -7,22 +7,24 @@ from scipy import sparse
 MIN_OBJECTS = 8  # a column or a pattern with fewer values is a category of objects
 REDUNDANCY = 1.3  # how far columns must overlap in what they say, to be a fingerprint
 N_START, MAX_SEARCHED = 6, 40
+MIN_REPEATS = 20  # that chance would give, for their absence to mean something
+ROUNDING = 1e-6  # of a feature's spread: values this close differ only by rounding error
 
 
 def object_codes(
-    features: pd.DataFrame, used: list[str], ids: np.ndarray | None = None
+    features: pd.DataFrame, used: list[str], ids: np.ndarray | None, person: np.ndarray | None
 ) -> np.ndarray:
     """A code for each row. Rows are one object if they share an id, or the `used` features.
 
     Different ids are bound to share a few coarse features. There the other features decide, and
-    if those too leave hardly any objects, the ids alone.
+    if those too leave hardly any objects, the ids alone. `person` says who rated each row.
     """
     columns = column_codes(features)
     recurs = ids is not None and ids.max() + 1 < len(ids)
     if ids is not None and recurs:
         columns = {name: codes for name, codes in columns.items() if is_constant(codes, ids)}
     seen = {name: columns[name] for name in used if name in columns}
-    if not recurs and (repeated := repeated_columns(seen)):
+    if not recurs and (repeated := repeated_columns(seen, person)):
         seen = {name: seen[name] for name in repeated}
     twins = combined(list(seen.values()), len(features))
     if ids is None:
@@ -33,15 +35,16 @@ def object_codes(
     return linked if linked.max() + 1 >= MIN_OBJECTS + 2 else ids
 
 
-def repeated_columns(columns: dict[str, np.ndarray]) -> list[str]:
+def repeated_columns(columns: dict[str, np.ndarray], person: np.ndarray | None = None) -> list[str]:
     """The columns that recur together far more than by chance, while the others vary.
 
     They are the features of objects that are listed several times with no id. They must be at
-    least half of the columns; else the list is empty.
+    least half of the columns, or recur between people but not within one `person`; else the list
+    is empty.
     """
     n_row = len(next(iter(columns.values()), ()))
     recurring = [name for name, codes in columns.items() if 2 * (codes.max() + 1) <= n_row]
-    if 2 * len(recurring) < len(columns):
+    if 2 * len(recurring) < len(columns) and person is None:
         return []
     rate = {name: _match_rate(columns[name]) for name in recurring}
     searched = sorted((name for name in rate if rate[name] < 1), key=rate.__getitem__)
@@ -66,12 +69,13 @@ def repeated_columns(columns: dict[str, np.ndarray]) -> list[str]:
     if objects is None:
         return []
     found = [name for name in recurring if is_constant(columns[name], objects)]
-    return found if 2 * len(found) >= len(columns) else []
+    is_crossed = person is not None and _is_once_each(objects, person)
+    return found if is_crossed or 2 * len(found) >= len(columns) else []
 
 
 def column_codes(table: pd.DataFrame) -> dict[str, np.ndarray]:
     """Each column as numbers from 0, equal where its values are."""
-    return {name: pd.factorize(column)[0] for name, column in table.items()}
+    return {name: pd.factorize(_rounded(column))[0] for name, column in table.items()}
 
 
 def combined(columns: list[np.ndarray], n_row: int) -> np.ndarray:
@@ -88,6 +92,22 @@ def is_constant(values: np.ndarray, group: np.ndarray) -> bool:
     example = np.empty(group.max() + 1, values.dtype)
     example[group] = values
     return bool((example[group] == values).all())
+
+
+def _rounded(column: pd.Series) -> pd.Series | np.ndarray:
+    if column.dtype.kind != "f" or ((values := column.to_numpy()) == values.round()).all():
+        return column
+    spread = np.ptp(np.quantile(values[:: 1 + len(values) // 1000], [0.25, 0.75]))
+    return np.round(values / (ROUNDING * spread)) if spread else column
+
+
+def _is_once_each(objects: np.ndarray, person: np.ndarray) -> bool:
+    """Whether a person has an object twice far more rarely than chance would make it."""
+    n_pair = len(objects) * (len(objects) - 1) / 2
+    expected = n_pair * _match_rate(objects) * _match_rate(person)
+    return (
+        expected >= MIN_REPEATS and n_pair * _match_rate(_crossed(objects, person)) < expected / 5
+    )
 
 
 def _crossed(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -74,7 +74,7 @@ def read_features(
     unwanted = columns.find_features("exclude", exclude, names, table)
     frame = _coordinates(table, roles, embedding, may_repeat)
     values = {
-        name: columns.feature_values(table, column, name in as_text)
+        name: columns.feature_values(table, column, name in as_text, name)
         for name, column in names.items()
         if name not in unwanted
     }

@@ -75,7 +75,7 @@ def read_ratings(
     if not ids.is_unique or is_numbered or people is not None:
         if finds_ids and ids.is_unique:
             source.name_objects()
-        varying = _varying(source)
+        varying = _varying(source, person)
         if finds_participant and people is None and table.has_header:
             _ask_for_participant(source, varying, finds_ids)
     if not is_settled:
@@ -104,13 +104,13 @@ def read_ratings(
     return replace(data, has_ids=has_ids, left_out=data.left_out | source.left_out)
 
 
-def _varying(source: SingleTable) -> list[str]:
+def _varying(source: SingleTable, person: np.ndarray) -> list[str]:
     """The features that differ between the rows of one object."""
     codes, ids = identity.column_codes(source.usable), source.features.index
     if not ids.is_unique:
         objects = pd.factorize(ids)[0]
         return [name for name in codes if not identity.is_constant(codes[name], objects)]
-    repeated = identity.repeated_columns(codes)
+    repeated = identity.repeated_columns(codes, person if person.any() else None)
     return [name for name in codes if repeated and name not in repeated]
 
 

@@ -18,7 +18,7 @@ def teas():
 def test_every_layout_has_the_objects_that_were_simulated(layout):
     data = null.LAYOUTS[layout](np.random.default_rng(1))
     true = data.features.filter(regex=r"^x\d") if "x1" in data.features else data.features
-    true = true.iloc[:, -3:].astype(str).agg(" ".join, axis=1)
+    true = true.iloc[:, -3:].round(6).add(0.0).astype(str).agg(" ".join, axis=1)
     np.testing.assert_array_equal(data.identity, pd.factorize(true)[0])
 
 
@@ -36,6 +36,21 @@ def test_independent_columns_hide_no_objects(n_level, n_row):
         table = pd.DataFrame(np.random.default_rng(seed).integers(n_level, size=(n_row, 5)))
         found = identity.repeated_columns(identity.column_codes(table))
         assert not found
+
+
+def test_a_brand_and_its_rank_are_not_the_object_where_people_rate_several_of_a_brand():
+    rng = np.random.default_rng(0)
+    brands = rng.normal(size=(12, 2))[rng.integers(12, size=360)]
+    features = np.c_[brands, rng.normal(size=(360, 3))]
+    data = Preferences.from_ratings(features, rng.random(360), participant=np.arange(360) % 12)
+    assert data.n_object == 360
+
+
+def test_row_numbers_in_memory_are_left_out_if_they_are_named_so():
+    table = pd.DataFrame({"x": np.random.default_rng(0).normal(size=20), "dose": range(20)})
+    table = table.assign(No=range(1, 21))
+    assert Preferences.from_ratings(table, np.arange(20)).used == ["x", "dose"]
+    assert Preferences.from_pairs(table, [[0, 1]]).used == ["x", "dose"]
 
 
 def test_objects_with_ids_may_share_a_few_coarse_features_and_the_result_says_so():

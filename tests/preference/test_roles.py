@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.null.preferences import FEATURES, tasting
 from psiz import preference
-from psiz.readers.errors import AmbiguityError
+from psiz.readers.errors import AmbiguityError, ReadError
 
 
 @pytest.fixture
@@ -115,3 +115,11 @@ def test_the_last_column_is_the_rating_if_no_other_could_be(objects, teas):
     for table in (objects, teas.drop(columns="seconds")):
         data = preference.read(table.rename(columns={"rating": "Urteil"}))
         assert list(data.ratings) == list(table["rating"])
+
+
+def test_each_answer_to_a_cell_that_is_no_number_gets_past_it(objects):
+    table = objects.assign(x2=["?", *objects["x2"][1:].round()])
+    with pytest.raises(ReadError, match="row 0, column 'x2'") as asked:
+        preference.read(table)
+    without, nominal = (preference.read(table, **each.options) for each in asked.value.answers)
+    assert without.used == ["x1", "x3"] and "?" in nominal.features["x2"].cat.categories

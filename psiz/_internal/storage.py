@@ -17,7 +17,7 @@ PathLike = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 16 * 2**30  # once unpacked
 _SMALLEST_HDF5 = 8  # its signature
-MODEL_FILE = "model.hdf5"  # in a folder of results
+MODEL_FILE, ANONYMOUS_MODEL_FILE = "model.hdf5", "model-anonymous.hdf5"  # in a folder of results
 
 
 def model_file(path: PathLike) -> Path:

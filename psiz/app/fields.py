@@ -1,16 +1,24 @@
 """A setting: how it is shown, when it applies, and what its text means."""
 
-import csv
-import math
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-from shiny import ui
-
+from psiz.app import notation
 from psiz.readers.options import OPTIONS
 
 Values = dict[str, Any]
+
+FROM_FILE = "From the file"
+_FORMS = {
+    "text": str,
+    "count": notation.whole,
+    "numbers": notation.numbers,
+    "names": notation.names,
+    "lists": notation.assignments,
+    "pairs": notation.pairs,
+    "file": "file",
+}
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,7 @@ class Field:
 
     `kind` is "switch", "file", "files", a function that parses text, or a dict from each choice's
     caption to its value. `when` names an earlier field and the values under which this one applies.
+    A setting `of_data` is cleared when other data take their place.
     """
 
     name: str
@@ -28,45 +37,45 @@ class Field:
     advanced: bool = False
     when: tuple[str, tuple[Any, ...]] | None = None
     on: bool = False
+    of_data: bool = False
 
     @property
     def is_file(self) -> bool:
         return self.kind in ("file", "files")
 
-    def widget(self) -> ui.Tag:
+    @property
+    def is_choice(self) -> bool:
+        return isinstance(self.kind, Mapping)
+
+    @property
+    def default(self) -> Any:
+        if self.is_choice:
+            return next(iter(self.kind.values()))
+        return self.on if self.kind == "switch" else None
+
+    def parse(self, text: str) -> Any:
+        """The value of what the control holds. A file has to be uploaded, never named."""
         if self.is_file:
-            return ui.input_file(self.name, self.label, multiple=self.kind == "files")
+            raise ValueError("Choose a file.")
         if self.kind == "switch":
-            return ui.input_checkbox(self.name, self.label, self.on)
-        if isinstance(self.kind, Mapping):
-            return ui.input_select(self.name, self.label, list(self.kind))
-        return ui.input_text(self.name, self.label, placeholder=self.hint, update_on="blur")
+            return text == "yes"
+        if self.is_choice:
+            return self.kind[text]
+        return self.kind(text.strip()) if text.strip() else None
 
-    def parse(self, entry: Any) -> Any:
-        if self.is_file or self.kind == "switch":
-            return entry
-        if isinstance(self.kind, Mapping):
-            return self.kind[entry]
-        try:
-            return self.kind(entry.strip()) if entry.strip() else None
-        except ValueError as error:
-            raise ValueError(f"{self.label}: {error}") from None
-
-    def entries_for(self, values: Iterable[Any]) -> list[Any]:
-        """What the widget holds when the field has one of `values`."""
-        if isinstance(self.kind, Mapping):
-            return [caption for caption, value in self.kind.items() if value in values]
-        return list(values)
+    def text(self, value: Any) -> str:
+        """What the control holds when the field has this value."""
+        if self.kind == "switch":
+            return "yes" if value else "no"
+        if self.is_choice:
+            return next(caption for caption, choice in self.kind.items() if choice == value)
+        if self.kind == "files" and value:
+            return ", ".join(map(str, value[:5])) + f" ({len(value):,} files)" * (len(value) > 5)
+        return notation.written(value)
 
 
-def collect(fields: Iterable[Field], entry: Callable[[Field], Any], is_advanced: bool) -> Values:
-    """The values of the fields that the user can see. Hidden ones never affect a run."""
-    values: Values = {}
-    for field in fields:
-        applies = field.when is None or values.get(field.when[0]) in field.when[1]
-        if applies and (is_advanced or not field.advanced):
-            values[field.name] = field.parse(entry(field))
-    return {name: value for name, value in values.items() if value is not None}
+def of_data(*fields: Field) -> list[Field]:
+    return [replace(field, of_data=True) for field in fields]
 
 
 def take(values: Values, prefix: str) -> Values:
@@ -80,74 +89,20 @@ def choices(*values: Any, blank: str | None = None) -> dict[str, Any]:
     return ({blank: None} if blank else {}) | {str(value): value for value in values}
 
 
-def whole(text: str) -> int:
-    try:
-        return int(text)
-    except ValueError:
-        raise ValueError(f"{text!r} is not a whole number.") from None
-
-
-def number(text: str) -> float:
-    try:
-        if math.isfinite(value := float(text)):
-            return value
-    except ValueError:
-        pass
-    raise ValueError(f"{text!r} is not a number such as 0.5.")
-
-
-def names(text: str) -> list[str]:
-    """Split at commas. A name that holds one goes in double quotes."""
-    return [
-        name.strip() for name in next(csv.reader([text], skipinitialspace=True)) if name.strip()
-    ]
-
-
-def numbers(text: str) -> list[float]:
-    return [number(part) for part in names(text)]
-
-
-def layer_sizes(text: str) -> list[int]:
-    """Units in each layer; 0 means no layer."""
-    return [size for size in map(whole, names(text)) if size]
-
-
-def one_or_more(text: str) -> str | list[str]:
-    return parts[0] if len(parts := names(text)) == 1 else parts
-
-
-def assignments(text: str) -> dict[str, list[str]]:
-    """``a = x, y; b = z``."""
-    found: dict[str, list[str]] = {}
-    for part in filter(str.strip, text.split(";")):
-        name, equals, values = part.partition("=")
-        if not equals:
-            raise ValueError(f"{part.strip()!r} must have the form name = value.")
-        found.setdefault(name.strip(), []).extend(names(values))
-    return found
-
-
-def pairs(text: str) -> dict[str, str | None]:
-    """``a = x; b =``."""
-    return {name: ", ".join(values) or None for name, values in assignments(text).items()}
-
-
 def reading_field(name: str) -> Field:
     """The field for an option of `psiz.read`."""
     option = OPTIONS[name]
     if option.form == "choice":
         captions = {text: None if v == option.default else v for v, text in option.choices.items()}
-        return Field(name, option.label, ({} if option.default else {FROM_FILE: None}) | captions)
-    parsers = {"text": str, "count": whole, "numbers": numbers, "names": names, "pairs": pairs}
-    kind = (parsers | {"lists": assignments, "file": "file"})[option.form]
-    return Field(
-        name, option.label, kind, f"e.g. {option.example}" if option.example else FROM_FILE
-    )
+        kind: Any = ({} if option.default else {FROM_FILE: None}) | captions
+    else:
+        kind = _FORMS[option.form]
+    hint = f"e.g. {option.example}" if option.example else FROM_FILE
+    return Field(name, option.label, kind, hint, of_data=True)
 
 
-FROM_FILE = "From the file"
 TEXT_OPTIONS = [*map(reading_field, ["sheet", "encoding", "decimal"])]
 RUN_OPTIONS = [
-    Field("seed", "Random seed", whole, "0", advanced=True),
-    Field("n_jobs", "Processes (more are slower to cancel)", whole, "1", advanced=True),
+    Field("seed", "Random seed", notation.whole, "0", advanced=True),
+    Field("n_jobs", "Processes (more are slower to cancel)", notation.whole, "1", advanced=True),
 ]

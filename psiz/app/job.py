@@ -11,17 +11,22 @@ from typing import Any, ClassVar, NamedTuple
 
 from shiny import ui
 
-from psiz._internal.storage import MODEL_FILE
+from psiz._internal.storage import ANONYMOUS_MODEL_FILE, MODEL_FILE
 from psiz.app.calls import Call
 from psiz.app.fields import Field, Values
+from psiz.readers.errors import Answer, ReadError, Role
 from psiz.report.folder import REPORT_FILE
 
-DOWNLOAD_NAMES = {
-    "report": REPORT_FILE,
-    "model": MODEL_FILE,
-    "tables": "tables.zip",
-    "script": "analysis.py",
+TABLES_FILE, SCRIPT_FILE = "tables.zip", "analysis.py"
+DOWNLOADS = {
+    REPORT_FILE: "Report",
+    TABLES_FILE: "Tables",
+    MODEL_FILE: "Model",
+    ANONYMOUS_MODEL_FILE: "Model without names",
+    SCRIPT_FILE: "Python script",
 }
+
+Picked = dict[str, list[str]]  # the columns in each role
 
 
 class Step(NamedTuple):
@@ -31,6 +36,14 @@ class Step(NamedTuple):
     has_data_fields: bool = False
 
 
+class RoleGroup(NamedTuple):
+    """Roles that go together. Those of a `kind` of data exclude those of any other."""
+
+    caption: str
+    kind: str | None
+    roles: tuple[Role, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Loaded:
     """Data, by the names that the script gives them, and the call that read them."""
@@ -38,14 +51,13 @@ class Loaded:
     call: Call
     variables: dict[str, Any]
     preview: ui.TagList
+    data_fields: list[Field]
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """A finished run. Its files are held in memory, so that none outlives the tab."""
 
-    loaded: Loaded
-    call: Call
     result: Any
     view: ui.HTML
     script: str
@@ -63,54 +75,79 @@ class Job(ABC):
     example: ClassVar[Call]
     example_caption: ClassVar[str]
     data_names: ClassVar[tuple[str, ...]]
-    missing_file: ClassVar[str]
+
+    @property
+    def data_files(self) -> list[Field]:
+        """The fields of the data themselves. The first holds the table whose columns are picked."""
+        return [field for field in self.load_step.fields if field.is_file]
+
+    @property
+    def reading_fields(self) -> list[Field]:
+        return [*self.load_step.fields, *self.file_options]
+
+    @property
+    def running_fields(self) -> list[Field]:
+        return [field for step in self.later_steps for field in step.fields]
 
     @abstractmethod
-    def read_call(self, values: Values) -> Call | None:
-        """The call that reads the files; None while one is missing."""
+    def read_call(self, values: Values) -> Call:
+        """The call that reads the files. While one is missing, a `ReadError`."""
 
     @abstractmethod
     def preview(self, *data: Any) -> ui.TagList:
         """What was read, and what was left out."""
 
     @abstractmethod
+    def role_groups(self, values: Values) -> list[RoleGroup]:
+        """What a column can be."""
+
+    @abstractmethod
+    def roles(self, values: Values, loaded: Loaded | None) -> tuple[str | None, Picked, Picked]:
+        """The kind of data if it is known, the roles that were set, and those that psiz found."""
+
+    @abstractmethod
+    def role_options(self, values: Values, kind: str | None, picked: Picked) -> Values:
+        """The options that give columns these roles, and no others."""
+
+    @abstractmethod
     def run_call(self, values: Values, loaded: Loaded) -> Call:
         """The analysis that the later steps' `values` ask for."""
 
     @abstractmethod
-    def view(self, result: Any, refit_id: str) -> ui.TagList:
-        """The result. A refit, if the job offers one, goes to the input `refit_id`."""
+    def view(self, result: Any) -> ui.TagList:
+        """The result."""
 
-    def refit_call(self, outcome: Outcome, ticked: list[int]) -> Call:
-        """The run again, after the user ticked these rows of its view."""
-        return outcome.call
+    def answers(self, error: ReadError, values: Values) -> tuple[Answer, ...]:
+        """The ways forward from a reading problem."""
+        return error.answers
 
-    def data_fields(self, loaded: Loaded) -> list[Field]:
+    def data_fields(self, *data: Any) -> list[Field]:
         """Settings that depend on the data."""
         return []
 
     def load(self, call: Call) -> Loaded:
         data = call.run({})
         parts = data if isinstance(data, tuple) else (data,)
-        return Loaded(call, dict(zip(self.data_names, parts, strict=True)), self.preview(*parts))
+        variables = dict(zip(self.data_names, parts, strict=True))
+        return Loaded(call, variables, self.preview(*parts), self.data_fields(*parts))
 
-    def run(self, loaded: Loaded, call: Call, refit_id: str = "refit") -> Outcome:
+    def run(self, loaded: Loaded, call: Call) -> Outcome:
         result = call.run(loaded.variables)
         lines = [
             "import psiz\n",
             loaded.call.line(", ".join(self.data_names)),
             call.line("result"),
             "print(result)",
-            "result.save('results', overwrite=True)\n",
+            f"result.save('{self.name}-results', overwrite=True)\n",
         ]
         script = "\n".join(lines)
         with tempfile.TemporaryDirectory(prefix="psiz-app-") as folder:
             paths: list[Path] = result.save(folder)
             files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
-        contents = [files.pop(REPORT_FILE), files.pop(MODEL_FILE), _zip(files)]
-        downloads = dict(zip(DOWNLOAD_NAMES, [*contents, script.encode()], strict=True))
-        view = ui.HTML(str(self.view(result, refit_id)))  # long tables would stall the page later
-        return Outcome(loaded, call, result, view, script, downloads)
+        downloads = {name: files.pop(name) for name in DOWNLOADS if name in files}
+        downloads |= {TABLES_FILE: _zip(files), SCRIPT_FILE: script.encode()}
+        view = ui.HTML(str(self.view(result)))  # long tables would stall the page later
+        return Outcome(result, view, script, downloads)
 
 
 def _zip(files: Mapping[str, bytes]) -> bytes:

@@ -1,12 +1,12 @@
-"""The page. Both modes show the same steps: as one column, or (by the style sheet) as tabs."""
+"""The page before it has any state. Both modes show the same steps: in a column, or as tabs."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from shiny import module, ui
 
+from psiz.app import views
 from psiz.app.fields import Field
-from psiz.app.job import Job, Step
+from psiz.app.job import DOWNLOADS, Job, Step
 
 tags = ui.tags
 
@@ -32,69 +32,111 @@ def page(jobs: Sequence[Job], max_upload_mb: int) -> ui.Tag:
     return ui.page_fluid(head, quiet, header, tags.main(panels), title="psiz", lang="en")
 
 
-def form(fields: Sequence[Field], others: Iterable[Field] = ()) -> ui.Tag:
-    """The fields' widgets, each shown only while it applies."""
-    by_name = {field.name: field for field in [*fields, *others]}
-
-    def conditions(field: Field) -> list[str]:
-        if field.when is None:
-            return []
-        owner = by_name[field.when[0]]
-        entries = json.dumps(owner.entries_for(field.when[1]))
-        return [f"{entries}.includes(input.{owner.name})", *conditions(owner)]
-
-    cells = []
-    for field in fields:
-        widget = field.widget()
-        if field.when:
-            widget = ui.panel_conditional(" && ".join(conditions(field)), widget)
-        kinds = ["advanced"] * field.advanced + ["wide"] * (field.kind == "switch")
-        cells.append(ui.div(widget, class_=" ".join(["field", *kinds])))
+def form(fields: Sequence[Field]) -> ui.Tag:
+    """The fields' controls. The workspace fills them, and shows those that apply."""
+    cells = [
+        ui.div(
+            _control(field),
+            ui.div(class_="problem", role="status"),
+            class_="field" + " advanced" * field.advanced + " wide" * (field.kind == "switch"),
+            data_field=field.name,
+            hidden=True,
+        )
+        for field in fields
+    ]
     return ui.div(cells, class_="fields")
+
+
+def download_id(file: str) -> str:
+    return f"download_{list(DOWNLOADS).index(file)}"
+
+
+def _control(field: Field) -> ui.Tag:
+    if field.is_file:
+        return ui.input_file(field.name, field.label, multiple=field.kind == "files")
+    if field.kind == "switch":
+        return tags.label(tags.input(type="checkbox"), " ", field.label)
+    if field.is_choice:
+        options = [tags.option(caption, value=caption) for caption in field.kind]
+        return tags.label(field.label, tags.select(options, class_="form-select"))
+    box = tags.input(type="text", class_="form-control", placeholder=field.hint, autocomplete="off")
+    return tags.label(field.label, box)
+
+
+def _part(name: str, **attributes: str) -> ui.Tag:
+    return ui.div(data_part=name, **attributes)
 
 
 @module.ui
 def _job(job: Job, max_upload_mb: int) -> ui.Tag:
-    load = ui.TagList(
-        form(job.load_step.fields),
-        ui.div(
-            ui.input_action_button("example", job.example_caption, data_clears=True),
-            ui.input_action_button("clear", "Clear", data_clears=True),
-            class_="buttons",
-        ),
-        ui.p(
-            f"Up to {max_upload_mb:,} MB a file. Files stay on this computer, and the app's copies "
-            "are removed when you close this tab.",
-            class_="advice",
-        ),
-        tags.details(tags.summary("File options"), form(job.file_options, job.load_step.fields)),
-        ui.output_ui("preview", aria_live="polite"),
-    )
-    bodies = [load, *(_locked(step, step is job.later_steps[-1]) for step in job.later_steps)]
+    bodies = [_load(job, max_upload_mb), *map(_locked, job.later_steps)]
     panels = []
     for number, (step, body) in enumerate(
         zip([job.load_step, *job.later_steps], bodies, strict=True), 1
     ):
         title = f"{number} {step.title}"
-        panels.append(ui.nav_panel(title, ui.h2(title), ui.p(step.advice, class_="advice"), body))
-    return ui.div(ui.navset_tab(*panels), ui.output_ui("result"), id=job.name, class_="job")
+        panels.append(ui.nav_panel(title, ui.h2(title), views.advice(step.advice), body))
+    return ui.div(ui.navset_tab(*panels), _run_controls(), _result(), id=job.name, class_="job")
 
 
-def _locked(step: Step, is_last: bool) -> ui.TagList:
-    controls = ui.TagList(
+def _load(job: Job, max_upload_mb: int) -> ui.TagList:
+    return ui.TagList(
+        form(job.load_step.fields),
         ui.div(
-            ui.input_action_button("run", "Run", class_="btn-primary run"),
-            ui.input_action_button("cancel", "Cancel", class_="cancel", disabled=True),
-            ui.span(class_="stage", role="status"),
+            views.button(job.example_caption, "use_example"),
+            views.button("Clear", "clear"),
             class_="buttons",
         ),
-        tags.progress(value="0", aria_label="Progress of this stage", hidden=True),
-        tags.pre(class_="log", role="log", aria_label="Log", aria_live="off", hidden=True),
-        ui.output_ui("failure"),
+        views.advice(
+            f"Up to {max_upload_mb:,} MB a file. Files stay on this computer, and the app's copies "
+            "are removed when you close this tab."
+        ),
+        _part("cleared", role="status"),
+        _part("preview", aria_live="polite", tabindex="-1"),
+        _part("refusal"),
+        _part("in_force"),
+        tags.details(tags.summary("File options"), form(job.file_options), class_="file-options"),
     )
-    data_fields = ui.output_ui("data_fields") if step.has_data_fields else None
+
+
+def _locked(step: Step) -> ui.TagList:
+    data_fields = _part("data_fields") if step.has_data_fields else None
     return ui.TagList(
         ui.p("Locked until data has loaded.", class_="lock"),
         tags.fieldset(form(step.fields), data_fields, disabled=True),
-        controls if is_last else None,
+    )
+
+
+def _run_controls() -> ui.Tag:
+    """Outside the tabs, so that no tab can hide a run or its failure."""
+    return ui.div(
+        ui.div(
+            views.button("Run", "run", class_="btn btn-primary run", disabled=True),
+            views.button("Cancel", "cancel", class_="btn btn-default cancel", disabled=True),
+            ui.span(class_="stage", role="status"),
+            class_="buttons",
+        ),
+        _part("failure"),
+        tags.progress(value="0", aria_label="Progress of this stage", hidden=True),
+        tags.pre(class_="log", role="log", aria_label="Log", aria_live="off", hidden=True),
+        class_="running",
+    )
+
+
+def _result() -> ui.Tag:
+    buttons = [
+        ui.download_button(download_id(file), caption, data_file=file)
+        for file, caption in DOWNLOADS.items()
+    ]
+    return tags.section(
+        ui.h2("Result", tabindex="-1"),
+        _part("old"),
+        _part("view"),
+        ui.h3("Download"),
+        ui.div(buttons, class_="buttons"),
+        ui.h3("The same run in Python"),
+        views.advice("Run it in the folder that holds your files."),
+        tags.pre(data_part="script", class_="script", tabindex="0"),
+        class_="result",
+        hidden=True,
     )

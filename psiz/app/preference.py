@@ -6,10 +6,12 @@ from typing import Any, ClassVar
 import pandas as pd
 from shiny import ui
 
-from psiz.app import fields, views
+from psiz.app import fields, notation, views
 from psiz.app.calls import Call, Variable
-from psiz.app.fields import FROM_FILE, Field, Values, choices, number, take, whole
-from psiz.app.job import Job, Loaded, Step
+from psiz.app.fields import FROM_FILE, Field, Values, choices, of_data, take
+from psiz.app.job import Job, Loaded, Picked, RoleGroup, Step
+from psiz.app.notation import FIRST, NONE, number, whole
+from psiz.readers.errors import Answer, ReadError, Role
 
 MAX_FEATURE_FIELDS = 200
 LEAVE_OUT = "leave out"
@@ -24,7 +26,7 @@ EVALUATIONS = {"K-fold": "kfold", "Holdout": "holdout", "None (training accuracy
 ACTIVATION = choices("linear", "relu", "sigmoid", blank="Default")
 YES_OR_NO = {FROM_FILE: None, "Yes": True, "No": False}
 TRAINING = [
-    Field("activation", "Hidden activations", fields.one_or_more, "relu (or sigmoid, linear)"),
+    Field("activation", "Hidden activations", notation.one_or_more, "relu (or sigmoid, linear)"),
     Field("output_activation", "Output activation", ACTIVATION),
     Field("epochs", "Epochs", whole, "Automatic"),
     Field("batch_size", "Batch size", whole, "32"),
@@ -46,7 +48,7 @@ def _learner_settings(owner: str) -> list[Field]:
     gamma = Field("gamma", "Gamma", number, "1 / features")
     landmarks = Field("n_landmark", "Landmarks", whole, "1000")
     hidden = Field(
-        "hidden", "Units in each hidden layer", fields.layer_sizes, "e.g. 10, 5 (0 for none)"
+        "hidden", "Units in each hidden layer", notation.layer_sizes, "e.g. 10, 5 (0 for none)"
     )
     return [
         *_settings(owner, tuple(KERNELS.values()), [cost]),
@@ -68,6 +70,22 @@ def _evaluation_settings(prefix: str, n_fold: int) -> list[Field]:
 
 ONE_FILE, TWO_FILES = ("layout", ("one",)), ("layout", ("two",))
 ENCODING, SELECTING = ("autoencoder", (True,)), ("select_features", (True,))
+OBJECT_ROLES = (
+    Role("ids", "The object's id", 0),
+    Role("nominal", "A feature whose numbers are categories", 0, None),
+    Role("exclude", "Not to be read", 0, None),
+)
+ANSWER_ROLES = (
+    Role("rating", "Rating", 0),
+    Role("choice", "Whether it was chosen", 0),
+    Role("choice_set", "Choice set", 0),
+    Role("participant", "Who judged", 0),
+)
+FEATURES_LEGEND = (
+    "Importance is the accuracy lost by shuffling the feature, and sd its spread over the folds. "
+    "Direction says which values are preferred. Correlated features share their credit."
+)
+FOLDS_LEGEND = "Each fold is a new fit, tested on pairs that it was not trained on."
 
 
 class PreferenceJob(Job):
@@ -76,7 +94,6 @@ class PreferenceJob(Job):
     example = Call("preference.simulate")
     example_caption = "Use the example (simulated game levels)"
     data_names = ("data",)
-    missing_file = "Choose the other file too. For a single file, change the layout."
     load_step = Step(
         "Load",
         "A row of features for each object, and either a file of pairs (the preferred id first) "
@@ -85,14 +102,15 @@ class PreferenceJob(Job):
             Field("layout", "Layout", {"Objects and pairs": "two", "Ratings or choices": "one"}),
             Field("objects", "Objects", "file"),
             Field("pairs", "Pairs", "file", when=TWO_FILES),
-            Field("margin", "Ratings must differ by more than", number, "0", when=ONE_FILE),
-            Field("memory", "Compare rows at most this far apart", whole, "Any", when=ONE_FILE),
+            *of_data(
+                Field("margin", "Ratings must differ by more than", number, "0", when=ONE_FILE),
+                Field("memory", "Compare rows at most this far apart", whole, "Any", when=ONE_FILE),
+            ),
         ],
     )
-    file_options: ClassVar = [
+    file_options: ClassVar = of_data(
         Field("header", "The first row names the columns", YES_OR_NO),
-        Field("ids", "The first column holds ids", YES_OR_NO),
-        Field("id_column", "Column of ids", str, FROM_FILE, when=("ids", (None,))),
+        Field("ids", "Column of ids", notation.column, f"A name, {FIRST} or {NONE}"),
         Field("rating", "Column of ratings", str, FROM_FILE, when=ONE_FILE),
         Field(
             "higher_means",
@@ -107,12 +125,12 @@ class PreferenceJob(Job):
         Field("pairs_sheet", "Sheet of the pairs", str, FROM_FILE, when=TWO_FILES),
         Field("choice", "Column of choices", str, FROM_FILE, when=ONE_FILE),
         Field("choice_set", "Column of choice sets", str, FROM_FILE, when=ONE_FILE),
-        Field("participant", "Column of people", str, FROM_FILE),
-        Field("nominal", "Numbers that are categories", fields.names, "e.g. brand, region"),
-        Field("exclude", "Columns not to read", fields.names, "e.g. notes, date"),
+        Field("participant", "Column of people", notation.column, f"A name, or {NONE}"),
+        Field("nominal", "Numbers that are categories", notation.names, "e.g. brand, region"),
+        Field("exclude", "Columns not to read", notation.names, "e.g. notes, date"),
         Field("embedding", "A similarity model as features", "file"),
         *fields.TEXT_OPTIONS,
-    ]
+    )
     later_steps: ClassVar = [
         Step(
             "Preprocess",
@@ -124,8 +142,12 @@ class PreferenceJob(Job):
                 *_settings(
                     *ENCODING,
                     [
-                        Field("encoder", "Units in each encoder layer", fields.layer_sizes, "None"),
-                        Field("decoder", "Units in each decoder layer", fields.layer_sizes, "None"),
+                        Field(
+                            "encoder", "Units in each encoder layer", notation.layer_sizes, "None"
+                        ),
+                        Field(
+                            "decoder", "Units in each decoder layer", notation.layer_sizes, "None"
+                        ),
                         Field("code_activation", "Code activation", ACTIVATION),
                         *TRAINING,
                     ],
@@ -158,7 +180,7 @@ class PreferenceJob(Job):
                 *_learner_settings("learner"),
                 Field("evaluation", "Evaluation", EVALUATIONS | {"My folds": "given"}, "", True),
                 *_evaluation_settings("", 5),
-                Field("folds", "Fold numbers", "file", "", True, ("evaluation", ("given",))),
+                *of_data(Field("folds", "Fold numbers", "file", when=("evaluation", ("given",)))),
                 Field(
                     "split",
                     "Test on a new",
@@ -172,16 +194,38 @@ class PreferenceJob(Job):
         Step("Run", "Every step is fitted within each fold.", fields.RUN_OPTIONS),
     ]
 
-    def read_call(self, values: Values) -> Call | None:
-        needed = ["objects", "pairs"] if values.pop("layout") == "two" else ["objects"]
-        if not all(name in values for name in needed):
-            return None
+    def read_call(self, values: Values) -> Call:
+        if "objects" not in values:
+            raise ReadError("Choose the file of objects too.")
+        if values.pop("layout") == "two" and "pairs" not in values:
+            answers = [Answer("This file holds the ratings or choices", {"layout": "one"})]
+            if values["objects"].name.lower().endswith((".xlsx", ".xlsm")):
+                answers += [Answer("The pairs are on another sheet", {"pairs": values["objects"]})]
+            raise ReadError("Choose the file of pairs too, unless one of these holds.", answers)
         if "embedding" in values:
             values["embedding"] = Call("load", values["embedding"])
-        if "id_column" in values:
-            values["ids"] = values.pop("id_column")
-        files = [values.pop(name) for name in needed]
+        files = [values.pop(name) for name in ("objects", "pairs") if name in values]
         return Call("preference.read", *files, **values)
+
+    def role_groups(self, values: Values) -> list[RoleGroup]:
+        groups = [RoleGroup("Of the objects", None, OBJECT_ROLES)]
+        if values["layout"] == "one":
+            return [RoleGroup("Of the answers", "one", ANSWER_ROLES), *groups]
+        return groups if "pairs" in values else []
+
+    def roles(self, values: Values, loaded: Loaded | None) -> tuple[str | None, Picked, Picked]:
+        held = {role.name: values.get(role.name) for role in [*OBJECT_ROLES, *ANSWER_ROLES]}
+        named = {name: value for name, value in held.items() if isinstance(value, str | list)}
+        return None, {k: [v] if isinstance(v, str) else v for k, v in named.items()}, {}
+
+    def role_options(self, values: Values, kind: str | None, picked: Picked) -> Values:
+        options: Values = {}
+        for role in (role for group in self.role_groups(values) for role in group.roles):
+            if columns := picked.get(role.name):
+                options[role.name] = columns[0] if role.most == 1 else columns
+            elif not isinstance(values.get(role.name), bool):  # which no menu shows
+                options[role.name] = None
+        return options
 
     def preview(self, data: Any) -> ui.TagList:
         size, _, notes = data.summary().partition("\n")
@@ -191,16 +235,15 @@ class PreferenceJob(Job):
             ui.p(ui.strong(size)), views.paragraphs(notes), views.table(columns, "Features")
         )
 
-    def data_fields(self, loaded: Loaded) -> list[Field]:
-        data = loaded.variables["data"]
+    def data_fields(self, data: Any) -> list[Field]:
         made = []
-        for index, name in enumerate(data.features.columns[:MAX_FEATURE_FIELDS]):
+        for name in data.features.columns[:MAX_FEATURE_FIELDS]:
             used, unused = {"Include": "include"}, {"Leave out": LEAVE_OUT}
             options = unused | used if name in data.left_out else used | unused
             if not isinstance(data.features[name].dtype, pd.CategoricalDtype):
                 options |= SCALINGS
-            made.append(Field(f"feature__{index}", f"Feature {name}", options, advanced=True))
-        return made
+            made.append(Field(f"feature__{name}", f"Feature {name}", options, advanced=True))
+        return of_data(*made)
 
     def run_call(self, values: Values, loaded: Loaded) -> Call:
         seed = values.setdefault("seed", 0)
@@ -219,11 +262,14 @@ class PreferenceJob(Job):
             values |= {"folds": folds, "evaluation": None}
         return Call("preference.experiment", Variable("data"), **values)
 
-    def view(self, result: Any, refit_id: str) -> ui.TagList:
-        figures = {"Training accuracy": f"{result.train_accuracy:.1%}"}
+    def view(self, result: Any) -> ui.TagList:
+        meaning = "Share of pairs put in the right order"
+        figures = [("Training accuracy", result.train_accuracy, f"{meaning}, of those learned")]
         if result.tested:
-            tested = {"Test accuracy": result.test_accuracy, "Baseline": result.baseline}
-            figures = {name: f"{value:.1%}" for name, value in tested.items()} | figures
+            figures[:0] = [
+                ("Test accuracy", result.test_accuracy, f"{meaning}, of those held out"),
+                ("Baseline", result.baseline, "What features unrelated to the preferences score"),
+            ]
         headings = {
             "n_train_pair": "training pairs",
             "n_test_pair": "test pairs",
@@ -237,19 +283,24 @@ class PreferenceJob(Job):
             for value in importance.importance
         ]
         importance.insert(1, "", pd.Series(bars, importance.index, object))
+        legend = FEATURES_LEGEND + " Selected is the share of folds that kept it." * (
+            "selected" in importance
+        )
         return ui.TagList(
             ui.p(ui.strong(" and ".join(result.data.sources) or "Simulated game levels")),
-            views.key_figures(figures),
+            views.key_figures((name, f"{value:.1%}", text) for name, value, text in figures),
             views.paragraphs(result.summary()),
-            views.table(result.folds.rename(columns=headings), "Folds"),
-            views.table(importance, "Features that mattered: accuracy lost by shuffling each"),
+            views.table(
+                result.folds.rename(columns=headings), "Folds", FOLDS_LEGEND * bool(result.tested)
+            ),
+            views.table(importance, "Features that mattered", legend),
         )
 
 
 def _choose_features(values: Values, data: Any) -> None:
     """Turn the per-feature fields into `include` and `normalize`."""
     features = [str(name) for name in data.features]
-    chosen = {features[int(index)]: how for index, how in take(values, "feature__").items()}
+    chosen = take(values, "feature__")
     usual = [name for name in features if name not in data.left_out]
     included = [
         name
@@ -258,5 +309,9 @@ def _choose_features(values: Values, data: Any) -> None:
     ]
     if included != usual:
         values["include"] = included
-    if own := {name: how for name, how in chosen.items() if how in SCALINGS.values()}:
-        values["normalize"] = dict.fromkeys(included, values["normalize"]) | own
+    scaling = values["normalize"]
+    own = {name: how for name, how in chosen.items() if how in SCALINGS.values() and how != scaling}
+    if own and values["autoencoder"]:
+        raise ValueError("An autoencoder replaces the features, so none can have its own scaling.")
+    if own:
+        values["normalize"] = dict.fromkeys(included, scaling) | own

@@ -4,20 +4,16 @@ import os
 import socket
 import threading
 import webbrowser
-from collections.abc import Callable
 from pathlib import Path
+from unittest.mock import patch
 
 import shiny
 import uvicorn
-from shiny import Inputs, Outputs, Session, module
 
 from psiz._internal import checks
-from psiz.app import layout
+from psiz.app import layout, wiring
 from psiz.app.guard import LOOPBACK, Guard
-from psiz.app.job import Job
-from psiz.app.loader import Loader
 from psiz.app.preference import PreferenceJob
-from psiz.app.runner import Runner
 from psiz.app.similarity import SimilarityJob
 
 
@@ -35,12 +31,11 @@ def serve(port: int = 0, *, browser: bool = True, max_upload_mb: int = 500) -> N
     """
     checks.count("port", port, 0, 65535)
     checks.count("max_upload_mb", max_upload_mb)
-    os.environ["SHINY_OTEL_COLLECT"] = "none"  # even where OpenTelemetry is set up
     jobs = [SimilarityJob(), PreferenceJob()]
 
-    def start_tab(input: Inputs) -> None:
+    def start_tab(input: shiny.Inputs) -> None:
         for job in jobs:
-            _job_in_tab(job.name, job, lambda: input.mode() == "advanced")
+            wiring.connect(job.name, job)
 
     static = {"/static": Path(__file__).parent / "static"}
     app = shiny.App(
@@ -50,7 +45,8 @@ def serve(port: int = 0, *, browser: bool = True, max_upload_mb: int = 500) -> N
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
         raise OSError(f"Port {port} is taken or not allowed. Choose another, or 0.") from error
-    with listener:
+    # No telemetry, even where OpenTelemetry is set up.
+    with listener, patch.dict(os.environ, SHINY_OTEL_COLLECT="none"):
         port = listener.getsockname()[1]
         address = f"http://{LOOPBACK}:{port}/"
         print(f"The app is at {address} (Ctrl-C stops it).", flush=True)
@@ -63,12 +59,3 @@ def serve(port: int = 0, *, browser: bool = True, max_upload_mb: int = 500) -> N
             timeout_graceful_shutdown=5,
         )
         uvicorn.Server(config).run([listener])
-
-
-@module.server
-def _job_in_tab(
-    input: Inputs, output: Outputs, session: Session, job: Job, is_advanced: Callable[[], bool]
-) -> None:
-    """All state lives in these two, so tabs share nothing."""
-    loader = Loader(job, input, output, session)
-    Runner(job, input, output, session, loader, is_advanced)

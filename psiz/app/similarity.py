@@ -1,25 +1,17 @@
 """The similarity job: from judgments to a map."""
 
-import json
 from typing import Any, ClassVar
 
-import numpy as np
-import pandas as pd
 from shiny import ui
 
-from psiz.app import fields, views
+from psiz.app import fields, notation, similarity_views
 from psiz.app.calls import Call, Variable
-from psiz.app.fields import Field, Values, choices, whole
-from psiz.app.job import Job, Loaded, Outcome, Step
-from psiz.preprocess.participants import HEADINGS
-from psiz.readers.options import OPTIONS
-from psiz.report import wording
-
-N_NEIGHBOR = 8
-ORDER = {
-    "rank": "the query, then the references with the chosen ones first",
-    "oddoneout": "the odd one last",
-}
+from psiz.app.fields import Field, Values, choices, of_data
+from psiz.app.job import Job, Loaded, Picked, RoleGroup, Step
+from psiz.app.notation import whole
+from psiz.readers.errors import Answer, MixedKindsError, ReadError
+from psiz.readers.layouts.matching import roles_by_kind
+from psiz.readers.options import OPTIONS, Options, caption_of
 
 
 class SimilarityJob(Job):
@@ -28,7 +20,6 @@ class SimilarityJob(Job):
     example = Call("datasets.load", "simulated-colors")
     example_caption = "Use the example (simulated colors)"
     data_names = ("obs", "catalog")
-    missing_file = "Now choose the judgments."
     load_step = Step(
         "Load",
         "Rankings, odd-one-out choices, ratings or sorts, as CSV, Excel or JSON.",
@@ -38,11 +29,11 @@ class SimilarityJob(Job):
     later_steps: ClassVar = [
         Step(
             "Participants",
-            "Everyone is checked for speed, catch trials and agreement with the others. You can "
-            "also exclude people once you have seen the result.",
+            "Everyone is checked for speed, catch trials and agreement with the others. People "
+            "whom you tick in the result are listed here.",
             [
-                Field("exclude_flagged", "Leave out those whom the checks flag", "switch"),
-                Field("exclude", "Leave out by name", fields.names, "e.g. p01, p02", advanced=True),
+                Field("exclude", "Leave out by name", notation.names, "e.g. p1, p2", of_data=True),
+                Field("exclude_flagged", "Also leave out those whom the checks flag", "switch"),
             ],
         ),
         Step(
@@ -76,32 +67,53 @@ class SimilarityJob(Job):
             "Run",
             "The map is fitted several times, to score it on trials that it has not seen.",
             [
-                Field("title", "Report title", str, "The file's name", advanced=True),
-                Field("credit", "Source of the data", str, advanced=True),
+                *of_data(
+                    Field("title", "Report title", str, "The file's name", advanced=True),
+                    Field("credit", "Source of the data", str, advanced=True),
+                ),
                 *fields.RUN_OPTIONS,
             ],
         ),
     ]
 
-    def read_call(self, values: Values) -> Call | None:
-        if not (files := values.pop("files", None)):
-            return None
+    def read_call(self, values: Values) -> Call:
+        files = list(values.pop("files"))
         return Call("read", files if len(files) > 1 else files[0], **values, verbose=False)
 
-    def preview(self, obs: Any, catalog: Any) -> ui.TagList:
-        reading = obs.reading
-        roles = [f"{role}: {', '.join(columns)}" for role, columns in reading.columns.items()]
-        order = f": {ORDER[obs.kind]}" if obs.kind in ORDER else ""
-        size = wording.size(obs.kind, obs.n_trial, catalog.n_stimuli)
-        left_out = reading.left_out.dropna(axis=1, how="all")
-        return ui.TagList(
-            ui.p(ui.strong(f"{size}."), " ", reading.summary() or "Nothing was left out."),
-            ui.p(f"Read as {reading.layout}. {'; '.join(roles)}", class_="advice"),
-            views.table(_first_trials(obs, catalog), f"The first trials{order}"),
-            ui.tags.details(ui.tags.summary("What was left out"), views.table(left_out, "Rows"))
-            if len(left_out)
-            else None,
+    def answers(self, error: ReadError, values: Values) -> tuple[Answer, ...]:
+        if not isinstance(error, MixedKindsError):
+            return error.answers
+        return tuple(
+            Answer(
+                f"Use only the {caption_of('kind', kind).lower()}",
+                {"files": tuple(file for file in values["files"] if file.name in names)},
+            )
+            for kind, names in error.files_by_kind.items()
         )
+
+    def preview(self, obs: Any, catalog: Any) -> ui.TagList:
+        return similarity_views.preview(obs, catalog)
+
+    def role_groups(self, values: Values) -> list[RoleGroup]:
+        by_kind = roles_by_kind()
+        first, *others = by_kind.values()
+        shared = tuple(role for role in first if all(role in roles for roles in others))
+        own = [
+            RoleGroup(caption_of("kind", kind), kind, tuple(r for r in roles if r not in shared))
+            for kind, roles in by_kind.items()
+        ]
+        return [*own, RoleGroup("Any kind of trial", None, shared)]
+
+    def roles(self, values: Values, loaded: Loaded | None) -> tuple[str | None, Picked, Picked]:
+        given = Options(columns=values.get("columns")).roles
+        if not loaded:
+            return values.get("kind"), given, {}
+        obs = loaded.variables["obs"]
+        return obs.kind, given, obs.reading.columns
+
+    def role_options(self, values: Values, kind: str | None, picked: Picked) -> Values:
+        columns = {role: names or None for role, names in picked.items()}
+        return {"columns": columns or None} | ({"kind": kind} if kind else {})
 
     def run_call(self, values: Values, loaded: Loaded) -> Call:
         is_example = loaded.call is self.example
@@ -110,69 +122,5 @@ class SimilarityJob(Job):
         data = map(Variable, self.data_names)
         return Call("report.analyze", *data, **{"title": title, "seed": 0} | options)
 
-    def refit_call(self, outcome: Outcome, ticked: list[int]) -> Call:
-        people = [str(name) for name in outcome.result.participants.participant.iloc[ticked]]
-        return outcome.call.but(exclude=people or None, exclude_flagged=None)
-
-    def view(self, result: Any, refit_id: str) -> ui.TagList:
-        answer, reason = result.more_trials
-        scores = ui.p("There are too few trials to hold any out.")
-        if not result.scores.empty:
-            caption = f"Scores on held-out trials ({wording.folds(result)})"
-            scores = views.table(wording.score_table(result), caption)
-        return ui.TagList(
-            ui.p(ui.strong(result.title), ": ", wording.fitted(result)),
-            [ui.p(note, class_="note") for note in result.emb.record.notes()],
-            ui.Tag("psiz-map", data_map=_map_data(result.emb)),
-            scores,
-            ui.p(f"Would more trials help? {answer.capitalize()}. {reason}"),
-            ui.h3("Participants"),
-            ui.p(wording.people(result.participants)),
-            _participants(result.participants, refit_id) if len(result.participants) else None,
-        )
-
-
-def _first_trials(obs: Any, catalog: Any) -> pd.DataFrame:
-    top = slice(views.PREVIEW_ROWS)
-    shown = obs.stimulus_set[top, : views.PREVIEW_COLUMNS]
-    labels = np.array([*catalog.labels, ""], object)[shown]  # -1 pads
-    if obs.kind == "sort":
-        piles = obs.pile[top, : views.PREVIEW_COLUMNS].astype(str).astype(object)
-        labels = np.where(shown < 0, "", labels + " (pile " + piles + ")")
-    frame = pd.DataFrame(labels).rename(columns=lambda index: f"stimulus {index + 1}")
-    if obs.kind == "rate":
-        frame["rating"] = obs.rating[top]
-    if obs.agent_labels is not None:
-        frame.insert(0, "participant", np.asarray(obs.agent_labels, object)[obs.agent_id[top]])
-    return frame
-
-
-def _map_data(emb: Any) -> str:
-    """The placed stimuli: labels, coordinates, and [index, similarity] of their neighbours."""
-    is_placed = np.isfinite(emb.z).all(axis=1)
-    labels = pd.Index(emb.labels)[is_placed]
-    near = emb.neighbors(k=N_NEIGHBOR).dropna(subset="neighbor")
-    neighbors: list[list[Any]] = [[] for _ in labels]
-    rows = zip(*map(labels.get_indexer, [near.label, near.neighbor]), near.similarity, strict=True)
-    for index, other, similarity in rows:
-        neighbors[index].append([int(other), round(float(similarity), 3)])
-    z = emb.z[is_placed].astype(float).round(4).tolist()
-    return json.dumps({"labels": [*map(str, labels)], "z": z, "neighbors": neighbors})
-
-
-def _participants(people: pd.DataFrame, refit_id: str) -> ui.Tag:
-    boxes = [
-        ui.tags.input(
-            type="checkbox",
-            value=str(index),
-            checked=bool(row.excluded),
-            aria_label=f"Exclude {row.participant}",
-        )
-        for index, row in enumerate(people.itertuples())
-    ]
-    shown = people[list(HEADINGS)].rename(columns=HEADINGS).dropna(axis=1, how="all")
-    shown.insert(0, "exclude", pd.Series(boxes, people.index, object))
-    shown.insert(2, "flagged for", people.reasons)
-    shown = shown.loc[people.flagged.sort_values(ascending=False, kind="stable").index]
-    table = views.table(shown, "The checks, with flagged people first", len(shown))
-    return ui.div(table, views.button("Refit without the ticked people", refit_id))
+    def view(self, result: Any) -> ui.TagList:
+        return similarity_views.result(result)

@@ -133,7 +133,7 @@ def _read_one(
     source: Source, options: Options, labels: LabelList | None, may_be_empty: bool
 ) -> _Part:
     if _is_hdf5(source):
-        part = _read_hdf5(str(source), options, labels)
+        part = _read_hdf5(source, options, labels)
     else:
         part = _read_sheet(source, options, labels, may_be_empty)
     if part.obs is None:
@@ -176,8 +176,8 @@ def _read_sheet(
     return _Part(obs, reading)
 
 
-def _read_hdf5(path: str, options: Options, labels: LabelList | None) -> _Part:
-    obs = trials.load(path)
+def _read_hdf5(source: Any, options: Options, labels: LabelList | None) -> _Part:
+    path, obs = str(source), trials.load(source)
     if not isinstance(obs, trials.Observations):
         raise ReadError(f"{path} is a docket: its trials have not been judged.")
     if not len(obs):

@@ -28,7 +28,11 @@ def _tables(analysis: Findings) -> dict[str, pd.DataFrame]:
         tables["similarity"] = matrix.reset_index(names="label", allow_duplicates=True)
     people = analysis.participants
     people = people.assign(code=people.participant.map(wording.participant_codes(analysis)))
-    tables |= {"neighbors": emb.neighbors(k=N_NEIGHBOR), "participants": people}
+    neighbors = emb.neighbors(k=N_NEIGHBOR)  # in a map of one point, their order is arbitrary
+    tables |= {
+        "neighbors": neighbors if emb.has_structure else neighbors[:0],
+        "participants": people,
+    }
     optional = {
         "scores": analysis.scores,
         "attention": emb.attention() if has_attention(emb) else pd.DataFrame(),

@@ -19,6 +19,7 @@ MEANINGS = {
     "RMSE": "RMSE is the error of the predicted ratings on their own scale; chance is the mean "
     "rating.",
     "loss": "Loss is minus the log probability of an answer, in nats; lower is better.",
+    "chance": "Chance is what guessing scores.",
     "agreement": "Agreement is a person's correlation with a map of the others.",
     "z": "z is how many standard deviations that lies above guessing.",
     "catch": "Catch is the share of catch trials passed.",

@@ -4,7 +4,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -41,6 +43,23 @@ def app(tmp_path_factory):
 def own_app(tmp_path):
     with running_app(tmp_path) as started:
         yield started
+
+
+@pytest.fixture
+def upload(tmp_path, monkeypatch):
+    """Save a table or a text in the working folder, and a copy elsewhere as an upload is."""
+    from psiz.app.calls import Upload
+
+    monkeypatch.chdir(tmp_path)
+
+    def save(content, name="study.csv"):
+        copy = Path(tempfile.mkdtemp(dir=tmp_path), name)
+        content = content if isinstance(content, str | bytes) else content.to_csv(index=False)
+        for path in (Path(name), copy):
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return Upload(name, str(copy))
+
+    return save
 
 
 @pytest.fixture(scope="module")

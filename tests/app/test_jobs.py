@@ -1,4 +1,4 @@
-"""From the fields' entries to calls, results and scripts, with no browser."""
+"""From settings to calls, results and scripts, with no browser."""
 
 import ast
 import gc
@@ -6,9 +6,8 @@ import inspect
 import io
 import runpy
 import threading
-import time
 import zipfile
-from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,82 +19,52 @@ import psiz
 from psiz import progress
 
 pytest.importorskip("shiny", reason="the app extra is not installed")
-from psiz.app import fields, wiring
+from psiz.app import fields, notation, wiring
 from psiz.app.calls import Call, Upload
 from psiz.app.preference import PreferenceJob
 from psiz.app.similarity import SimilarityJob
 from psiz.app.worker import Task
+from tests.app.user import User, wait_until
 
 AWKWARD = 'it\'s "<b>" {x}\\'
 
 
-def filled(form, entries, is_advanced=True):
-    def entry(field):
-        untouched = next(iter(field.kind)) if isinstance(field.kind, Mapping) else ""
-        untouched = None if field.is_file else field.on if field.kind == "switch" else untouched
-        return entries.get(field.name, untouched)
-
-    return fields.collect(form, entry, is_advanced)
-
-
-def load(job, **entries):
-    return job.load(job.read_call(filled([*job.load_step.fields, *job.file_options], entries)))
-
-
-def run_call(job, loaded, is_advanced=True, **entries):
-    form = [field for step in job.later_steps for field in step.fields] + job.data_fields(loaded)
-    return job.run_call(filled(form, entries, is_advanced), loaded)
-
-
-@pytest.fixture
-def upload(tmp_path, monkeypatch):
-    """Save a table in the working folder, and a copy under another name as an upload is."""
-    monkeypatch.chdir(tmp_path)
-
-    def save(frame, name):
-        copy = tmp_path / f"{len(list(tmp_path.iterdir()))}.csv"
-        for path in (name, copy):
-            frame.to_csv(path, index=False)
-        return Upload(name, str(copy))
-
-    return save
-
-
 def rerun(outcome, folder):
-    (folder / "analysis.py").write_bytes(outcome.downloads["script"])
+    (folder / "analysis.py").write_bytes(outcome.downloads["analysis.py"])
     return runpy.run_path(folder / "analysis.py")["result"]
 
 
 def test_the_preference_script_gives_the_same_numbers(upload, tmp_path):
-    job = PreferenceJob()
+    user = User(PreferenceJob())
     objects, pairs = psiz.preference.simulate(50, 400).to_frames()
-    objects = upload(objects.rename(columns={"rewards": AWKWARD}), "o'clock é.csv")
-    loaded = load(job, objects=objects, pairs=upload(pairs, "pairs.csv"))
-    call = run_call(
-        job,
-        loaded,
-        feature__1="From 0 to 1",
-        feature__3="Leave out",
+    user.choose("objects", upload(objects.rename(columns={"rewards": AWKWARD}), "o'clock é.csv"))
+    user.choose("pairs", upload(pairs, "pairs.csv"))
+    user.type(
+        **{f"feature__{AWKWARD}": "From 0 to 1"},
+        feature__length="Leave out",
         learner="RankSVM, polynomial",
         learner__degree="2",
-        select_features=True,
+        select_features="yes",
         selection_learner="RankSVM, linear",
         selection_learner__C="0.5",
         evaluation="My folds",
-        folds=upload(pd.DataFrame({"fold": np.arange(50) % 2}), "folds.csv"),
         seed="3",
     )
-    outcome = job.run(loaded, call)
+    user.choose("folds", upload(pd.DataFrame({"fold": np.arange(50) % 2}), "folds.csv"))
+    outcome = user.run()
     result = rerun(outcome, tmp_path)
     pd.testing.assert_frame_equal(result.folds, outcome.result.folds)
     assert len(result.folds) == 2
     assert "length" not in result.pipeline.included
     assert result.pipeline.normalize[AWKWARD] == "minmax"
     assert (result.pipeline.learner.degree, result.pipeline.learner.seed) == (2, 3)
-    with zipfile.ZipFile(io.BytesIO(outcome.downloads["tables"])) as tables:
-        assert tables.read("utilities.csv") == (tmp_path / "results/utilities.csv").read_bytes()
+    with zipfile.ZipFile(io.BytesIO(outcome.downloads["tables.zip"])) as tables:
+        assert (
+            tables.read("utilities.csv")
+            == (tmp_path / "preference-results/utilities.csv").read_bytes()
+        )
         assert str(tmp_path).encode() not in tables.read("report.csv")
-    assert "<b>" not in str(outcome.view) + str(loaded.preview)
+    assert "<b>" not in str(user.parts)
 
 
 @pytest.mark.slow
@@ -103,11 +72,12 @@ def test_a_similarity_model_serves_as_features(upload, tmp_path):
     obs, catalog = psiz.datasets.load("simulated-colors")
     emb = psiz.fit(obs.subset(~obs.is_catch), catalog, n_dim=2, method="map")
     emb.save(model := tmp_path / "0.hdf5")
-    job = PreferenceJob()
-    ratings = upload(pd.DataFrame({"name": emb.labels, "rating": emb.z[:, 0]}), "liking.csv")
-    embedding = Upload("model.hdf5", str(model))
-    loaded = load(job, layout="Ratings or choices", objects=ratings, embedding=embedding)
-    assert job.run(loaded, run_call(job, loaded)).result.test_accuracy > 0.9
+    user = User(PreferenceJob())
+    user.type(layout="Ratings or choices")
+    user.choose("embedding", Upload("model.hdf5", str(model)))
+    ratings = pd.DataFrame({"name": emb.labels, "rating": emb.z[:, 0]})
+    user.choose("objects", upload(ratings, "liking.csv"))
+    assert user.run().result.test_accuracy > 0.9
 
 
 @pytest.mark.parametrize(
@@ -120,16 +90,9 @@ def test_a_similarity_model_serves_as_features(upload, tmp_path):
 )
 def test_each_kind_has_a_preview(upload, columns, cell):
     frame = pd.DataFrame({name: list(values) for name, values in columns.items()})
-    assert cell in str(load(SimilarityJob(), files=[upload(frame, "study.csv")]).preview)
-
-
-def test_hidden_settings_have_no_effect():
-    job = PreferenceJob()
-    loaded = job.load(job.example)
-    plain = repr(run_call(job, loaded))
-    assert repr(run_call(job, loaded, learner__epochs="x", autoencoder__code_size="4")) == plain
-    beginner = run_call(job, loaded, False, learner__gamma="2", feature__0="Leave out")
-    assert repr(beginner) == repr(run_call(job, loaded, False))
+    user = User(SimilarityJob())
+    user.choose("files", upload(frame, "study.csv"))
+    assert cell in user.parts["preview"]
 
 
 def test_the_fields_cover_the_functions():
@@ -145,7 +108,7 @@ def test_the_fields_cover_the_functions():
     assert parameters(psiz.report.analyze) ^ later == {"obs", "catalog", "checkpoint", "save"}
     job, preference = PreferenceJob(), psiz.preference
     reading = names(job.load_step.fields, job.file_options)
-    assert parameters(preference.read) ^ reading == {"layout", "id_column"}
+    assert parameters(preference.read) ^ reading == {"layout"}
     later = names(*(step.fields for step in job.later_steps))
     elsewhere = {"features", "pairs", "participant", "include", "exclude", "verbose"}
     assert parameters(preference.experiment) - later == elsewhere
@@ -157,6 +120,11 @@ def test_the_fields_cover_the_functions():
         assert set(fields.take(dict.fromkeys(later), f"{owner}__")) == wanted - {"kernel", "seed"}
 
 
+@pytest.mark.parametrize("job", [SimilarityJob(), PreferenceJob()])
+def test_no_two_fields_share_a_name(job):
+    assert pd.Index(field.name for field in [*job.reading_fields, *job.running_fields]).is_unique
+
+
 @given(st.text(), st.text())
 def test_any_text_stays_a_string_in_the_script(file, name):
     line = Call("read", Upload(file, "elsewhere"), drop={name: [name]}).line("obs")
@@ -166,29 +134,43 @@ def test_any_text_stays_a_string_in_the_script(file, name):
 
 
 def test_entries_are_parsed():
-    assert fields.assignments('query = top; references = a, "b, c"; group =') == {
+    assert notation.assignments('query = top; references = a, "b, c"; group =') == {
         "query": ["top"],
         "references": ["a", "b, c"],
         "group": [],
     }
-    assert fields.layer_sizes("0") == []
-    for parse, text in [(fields.whole, "2.5"), (fields.number, "nan"), (fields.assignments, "a")]:
-        with pytest.raises(ValueError, match=f"^Size: '{text}'"):
-            fields.Field("size", "Size", parse).parse(text)
+    assert notation.layer_sizes("0") == []
+    for parse, text in [(notation.whole, "2.5"), (notation.number, "nan"), (notation.pairs, "a")]:
+        with pytest.raises(ValueError, match=f"^'{text}'"):
+            parse(text)
+
+
+NAMES = st.text(' ,;="ab')
+
+
+@given(st.dictionaries(NAMES, st.lists(NAMES, max_size=3), max_size=3))
+def test_what_a_field_shows_means_what_it_holds(value):
+    assert notation.assignments(notation.written(value)) == value
 
 
 def test_only_uploaded_files_are_opened(tmp_path):
-    named = {"files": lambda: [{"name": "a.csv", "datapath": str(tmp_path / "a.csv")}]}
     with pytest.raises(ValueError, match="was not uploaded"):
-        wiring.entry(named, SimilarityJob.load_step.fields[0])
+        wiring.uploads([{"name": "a.csv", "datapath": str(tmp_path / "a.csv")}])
+    user = User(SimilarityJob())
+    user.type(files=str(tmp_path / "a.csv"))
+    assert not user.state["hasData"]
 
 
-def wait_until(condition):
-    for _ in range(3000):
-        if condition():
-            return
-        time.sleep(0.01)
-    pytest.fail("it never happened")
+def test_uploads_take_their_own_names(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (folder := tmp_path / "fileupload-a" / "b").mkdir(parents=True)
+    sent = [{"name": f"{n + 1}.csv", "datapath": folder / f"{n}.csv"} for n in range(3)]
+    for file in sent:
+        file["datapath"].write_text(file["name"])
+    with pytest.raises(ValueError, match="same name"):
+        wiring.uploads([sent[0], sent[1] | {"name": "1.csv"}])
+    paths = [Path(upload) for upload in wiring.uploads(sent)]
+    assert [(path.name, path.read_text()) for path in paths] == [(f["name"],) * 2 for f in sent]
 
 
 def test_runs_take_turns_and_can_be_cancelled():

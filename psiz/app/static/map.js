@@ -1,4 +1,4 @@
-// <psiz-map data-map="{labels, z, neighbors}">: a map to zoom, hover over and search.
+// <psiz-map data-map="{labels, short, z, neighbors}">: a map to zoom, hover over and search.
 
 const MAP_HTML = `
   <div class="map-controls">
@@ -160,10 +160,10 @@ class StimulusMap extends HTMLElement {
       ? "No stimulus has that name."
       : "Find or click a stimulus to see its neighbours. Drag to move; click, then scroll to zoom.";
     this.querySelector(".map-neighbors p").textContent =
-      index < 0 ? idle : `Most similar to ${this.labels[index]}, over all dimensions`;
+      index < 0 ? idle : `Most similar to ${this.short[index]}, over all dimensions`;
     const items = (this.neighbors[index] ?? []).map(([other, similarity]) => {
       const [item, link] = ["li", "button"].map((tag) => document.createElement(tag));
-      link.textContent = this.labels[other];
+      [link.textContent, link.title] = [this.short[other], this.labels[other]];
       link.onclick = () => {
         this.pick(other);
         this.querySelector("li button")?.focus();
@@ -210,8 +210,7 @@ class StimulusMap extends HTMLElement {
     const taken = [...indices].map((index) => this.screen[index]).map(([x, y]) => [x - 4, x + 4, y, 9]);
     Object.assign(pen, { font: "13px system-ui", textBaseline: "middle", fillStyle: COLORS.text });
     for (const index of indices) {
-      const [x, y] = this.screen[index], label = this.labels[index];
-      const text = label.length > 30 ? `${label.slice(0, 29)}…` : label;
+      const [x, y] = this.screen[index], text = this.short[index];
       const { width } = pen.measureText(text);
       const isFree = ([left, at]) =>
         this.isInView([left, at - 6]) && this.isInView([left + width, at + 6]) &&

@@ -1,0 +1,90 @@
+"""Every reading problem that has an answer can be answered on the page, with no Python."""
+
+import pandas as pd
+import pytest
+
+pytest.importorskip("shiny", reason="the app extra is not installed")
+from psiz.app import questions
+from psiz.app.preference import PreferenceJob
+from psiz.app.similarity import SimilarityJob
+from psiz.readers import Answer
+from psiz.readers.options import caption_of
+from tests.app.user import User
+
+TRIPLETS = "query,left,right,choice,participant\na,b,c,c,x\nb,c,a,a,y\nc,a,b,a,x\n"
+
+
+@pytest.fixture
+def given(upload):
+    def choose(*texts):
+        user = User(SimilarityJob())
+        user.choose("files", *(upload(text, f"{n}.csv") for n, text in enumerate(texts)))
+        assert "=" not in user.sees("preview")
+        return user
+
+    return choose
+
+
+def first_trial(user):
+    return [user.read("catalog").labels[index] for index in user.read("obs").stimulus_set[0]]
+
+
+def test_a_ragged_row(given):
+    user = given(TRIPLETS + "a,b,c,b,x,y\n" + "b,a,c,a,y\n" * 40)
+    assert "0.csv, line 5" in user.sees("preview")
+    user.press("Leave impossible rows out")
+    assert len(user.read("obs")) == 43 and user.shown("errors") == "Is left out"
+
+
+def test_unknown_headers(given):
+    user = given("top,nw,ne,best\na,b,c,c\nb,c,a,a\nc,a,b,a\n")
+    assert user.part("preview").find("details", open=True).find("form")
+    user.pick(top="rank/query", nw="rate/stimuli")
+    assert "rank trials and rating" in user.sees("refusal")
+    user.pick(top="rank/query", nw="rank/references", ne="rank/references", best="rank/selected")
+    assert first_trial(user) == ["a", "c", "b"]
+    assert user.shown("columns") == "query = top; references = nw, ne; selected = best"
+    user.pick(top="rank/references", nw="rank/query", ne="rank/references")
+    assert user.shown("columns") == "query = nw; references = top, ne; selected = best"
+
+
+def test_a_question_can_be_answered_with_no(given):
+    user = given("stimulus_1,stimulus_2,stimulus_3,response\na,b,c,c\nb,c,a,a\nc,a,b,a\n")
+    assert user.part("preview").find(attrs={"data-leads-to": "picker"}).text.startswith("No")
+    references = dict.fromkeys(["stimulus_2", "stimulus_3"], "rank/references")
+    user.pick(stimulus_1="rank/query", **references)
+    assert first_trial(user) == ["a", "c", "b"]
+
+
+def test_a_role_that_psiz_found_can_be_turned_off(given):
+    user = given(TRIPLETS)
+    assert user.read("obs").has_agents
+    user.pick(participant="unused")
+    assert not user.read("obs").has_agents
+    user.pick(query="rate/stimuli")
+    user.do("run")
+    assert "Step 1 says why" in user.sees("failure")
+    user.pick()
+    assert not user.read("obs").has_agents
+
+
+def test_files_of_two_kinds(given):
+    user = given(TRIPLETS, "stimulus_1,stimulus_2,similarity\na,b,1\nb,c,5\na,c,3\n")
+    user.press(f"Use only the {caption_of('kind', 'rate').lower()}")
+    assert user.read("obs").kind == "rate" and user.shown("files") == "1.csv"
+
+
+def test_an_answer_with_places_to_fill():
+    answer = Answer("Say what the keys mean", {"codes": {"q": ..., "p": ..., "s": ...}, "n": 1})
+    filled = questions.completed(answer, ["left", " right", ""])
+    assert filled.options == {"codes": {"q": "left", "p": "right", "s": None}, "n": 1}
+
+
+def test_the_columns_of_preferences_are_picked(upload):
+    frame = pd.DataFrame({"tea": [*"abcdef"], "x": [3, 1, 4, 1, 5, 9], "y": [2, 7, 1, 8, 3, 8]})
+    user = User(PreferenceJob())
+    user.choose("objects", upload(frame))
+    user.press("This file holds the ratings or choices")
+    user.pick(tea="/ids", x="one/rating")
+    data = user.read("data")
+    assert (data.ratings.tolist(), data.used) == (frame.x.tolist(), ["y"])

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from shiny import ui
 
+from psiz._internal.abbreviation import abbreviated
 from psiz.app import views
 from psiz.preprocess.participants import HEADINGS, RULES
 from psiz.report import wording
-from psiz.utils.abbreviation import abbreviated
 
 N_NEIGHBOR = 8
 ORDER = {

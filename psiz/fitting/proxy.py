@@ -244,10 +244,20 @@ class Proxy:
         twin.compile(**self._compile_kwargs)
         return twin
 
-    def save(self, filepath: storage.PathLike, overwrite: bool = False) -> None:
-        """Write one file, with the labels and any posterior, that `psiz.load` reads."""
+    def save(
+        self,
+        filepath: storage.PathLike,
+        overwrite: bool = False,
+        *,
+        anonymous: bool | Mapping[str, str] = False,
+    ) -> None:
+        """Write one file, with the labels and any posterior, that `psiz.load` reads.
+
+        With `anonymous`, the file does not name the participants. They are numbered, as in
+        ``person-1``, or a dict gives each name's code.
+        """
         self.training_scores()  # the trials themselves are not saved
-        files.write(filepath, self.model, self.record, overwrite=overwrite)
+        files.write(filepath, self.model, self.record, overwrite=overwrite, anonymous=anonymous)
 
     def __repr__(self) -> str:
         state = f"method={self.record.method!r}" if self.record else "not fitted"

@@ -52,7 +52,9 @@ def build_page(result: PreferenceFindings) -> Page:
 
     data = report.section("Data")
     data.bullets(_without_folders(result.data.summary(), result).splitlines())
-    data.table(result.data.columns())
+    columns = result.data.columns()
+    columns.loc[columns["left_out"] != "", "values"] = ""  # such as addresses, which name people
+    data.table(columns)
     ranked = result.utilities().sort_values("utility", ascending=False, kind="stable")
     data.details("The most preferred objects").table(ranked, max_rows=50)
     settings = toolbox.settings(result)

@@ -1,11 +1,12 @@
 """The model and tables that an analysis saves."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from psiz._internal.storage import MODEL_FILE
+from psiz._internal.storage import ANONYMOUS_MODEL_FILE, MODEL_FILE
 from psiz.analysis.findings import Findings
 from psiz.report import wording
 from psiz.report.reported import Files
@@ -16,8 +17,10 @@ N_NEIGHBOR = 10
 
 
 def files(analysis: Findings) -> Files:
-    tables = _tables(analysis)
-    return {MODEL_FILE: analysis.emb.save, **{f"{name}.csv": tables[name] for name in tables}}
+    models: Files = {MODEL_FILE: analysis.emb.save}
+    if codes := wording.participant_codes(analysis):
+        models[ANONYMOUS_MODEL_FILE] = partial(analysis.emb.save, anonymous=codes)
+    return models | {f"{name}.csv": table for name, table in _tables(analysis).items()}
 
 
 def _tables(analysis: Findings) -> dict[str, pd.DataFrame]:

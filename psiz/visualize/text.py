@@ -9,7 +9,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
-from psiz.utils.abbreviation import MAX_CHARACTERS, abbreviated
+from psiz._internal.abbreviation import MAX_CHARACTERS, abbreviated
 from psiz.visualize.style import MUTED, literal
 
 NO_STRUCTURE = "The judgments show no structure,\nso there is nothing to draw."

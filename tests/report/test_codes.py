@@ -4,6 +4,7 @@ import base64
 import io
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
@@ -11,7 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import psiz
+from psiz._internal import storage
 from psiz.evaluation import Model, Uniform, evaluate
+from psiz.fitting.result.files import FORMAT_VERSION
 from psiz.report.codes import redact
 from tests.preprocess.simulated import simulate
 
@@ -68,6 +71,46 @@ def test_everyone_excluded_is_listed(tmp_path, shown):
     analysis = psiz.report.analyze(obs, exclude=NAMES[:12], **QUICK)
     text, codes = shown(analysis), key_in(tmp_path)[NAMES[:12]]
     assert f"Excluded: {', '.join(map(repr, codes))}." in text
+
+
+def test_a_model_is_saved_without_names(tmp_path):
+    obs = simulate("rank")
+    obs = obs.replace(agent_labels=NAMES[: len(obs.agent_labels)])
+    analysis = psiz.report.analyze(obs, exclude=["SecretB"], **QUICK)
+    analysis.save(tmp_path / "r")
+    emb, numbered = analysis.emb, tmp_path / "numbered.hdf5"
+    emb.save(numbered, anonymous=True)
+    people = emb.participants()
+    assert people.participant[0] == "SecretA"
+    assert "SecretA" in text_in(tmp_path / "r/model.hdf5")
+    for path, codes in [
+        (tmp_path / "r/model-anonymous.hdf5", key_in(tmp_path)[people.participant].tolist()),
+        (numbered, [f"person-{n + 1}" for n in range(len(people))]),
+    ]:
+        shared = psiz.load(path)
+        assert "Secret" not in text_in(path) and not shared.record.fingerprints
+        expected = people.assign(participant=codes)
+        pd.testing.assert_frame_equal(shared.participants(), expected, check_dtype=False)
+        kept = psiz.preprocess.exclude_participants(obs, ["SecretB"])
+        renamed = dict(zip(people.participant, codes, strict=True))
+        coded = kept.replace(agent_labels=[renamed.get(name, name) for name in kept.agent_labels])
+        assert shared.log_prob(coded) == pytest.approx(emb.log_prob(kept))
+    for codes, problem in [({}, "no code for"), (dict.fromkeys(NAMES, "x"), "must all differ")]:
+        with pytest.raises(ValueError, match=problem):
+            emb.save(tmp_path / "other.hdf5", anonymous=codes)
+
+
+def text_in(model_file):
+    return str(storage.load_arrays(model_file, "fit", FORMAT_VERSION, marker="model"))
+
+
+def test_a_preference_report_shows_no_values_of_columns_about_people(tmp_path, shown):
+    rng = np.random.default_rng(0)
+    rows = [(name, f"{name}@mail", f"tea {n}", n % 7, n // 3) for name in NAMES for n in range(20)]
+    table = pd.DataFrame(rows, columns=["participant", "contact", "item", "sweet", "strong"])
+    data = psiz.preference.read(table.assign(rating=rng.integers(1, 8, len(table))))
+    text = shown(psiz.preference.experiment(data, learner="linear", n_fold=2))
+    assert "contact" in text and "Secret" not in text
 
 
 class Logs(Uniform):

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from psiz._internal import storage
+from psiz._internal import checks, storage
 from psiz.catalog import Catalog
 from psiz.fitting.result.diagnostics import FitRecord
 from psiz.models import PsychologicalEmbedding, serialization
@@ -19,8 +20,15 @@ def write(
     record: FitRecord | None,
     *,
     overwrite: bool,
+    anonymous: bool | Mapping[str, str],
 ) -> None:
     labels = model.labels
+    if anonymous or isinstance(anonymous, Mapping):
+        codes = _codes(labels.people, anonymous)
+        labels = replace(labels, people=tuple(codes.values()))
+        if record:  # a hash of a trial would confirm a guess at who answered it
+            counts = {codes[name]: n for name, n in record.trials_per_person.items()}
+            record = replace(record, trials_per_person=counts, fingerprints=[])
     arrays = {
         "model": serialization.describe(model),
         "roster": json.dumps({"people": labels.people, "groups": labels.groups}),
@@ -30,6 +38,16 @@ def write(
         **{f"catalog/{name}": value for name, value in labels.catalog.to_arrays().items()},
     }
     storage.save_arrays(path, "fit", FORMAT_VERSION, arrays, overwrite=overwrite)
+
+
+def _codes(people: tuple[str, ...], given: bool | Mapping[str, str]) -> dict[str, str]:
+    if not isinstance(given, Mapping):
+        checks.option("anonymous", given, [True, False])
+        return {name: f"person-{number}" for number, name in enumerate(people, 1)}
+    if missing := [name for name in people if name not in given]:
+        raise ValueError(f"anonymous has no code for {checks.listing(missing)}.")
+    codes = checks.labels("The codes in anonymous", [given[name] for name in people])
+    return dict(zip(people, codes, strict=True))
 
 
 def read(

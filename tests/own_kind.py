@@ -19,7 +19,7 @@ def scratch_registry():
     """Kinds that are defined within are forgotten afterwards."""
     psiz.generators.for_design("sort", 5)  # so that the built-in generators have registered
     copies = {name: replace(kind) for name, kind in psiz.trials.KINDS.items()}
-    with mock.patch.dict(psiz.trials.KINDS, copies), mock.patch.dict("psiz.trials.base._classes"):
+    with mock.patch.dict(psiz.trials.KINDS, copies), mock.patch.dict("psiz.trials.base.CLASSES"):
         yield
 
 

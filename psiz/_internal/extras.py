@@ -2,7 +2,13 @@
 
 from importlib.util import find_spec
 
-_MODULES = {"app": "shiny", "dask": "distributed", "jax": "jax", "tensorboard": "tensorboard"}
+_MODULES = {
+    "formats": "rdata",
+    "app": "shiny",
+    "dask": "distributed",
+    "jax": "jax",
+    "tensorboard": "tensorboard",
+}
 
 
 def require(extra: str, feature: str) -> None:

@@ -97,6 +97,8 @@ def reads_judgments(command: Callable[..., None]) -> Callable[..., None]:
 def as_flags(name: str, value: Any) -> str:
     """An option of a reader, as it is typed in a shell."""
     flag = _flag(name)
+    if value is None:
+        return f"no {flag}"
     if isinstance(value, bool):
         return flag if value else flag.replace("--", "--no-")
     if isinstance(value, dict):
@@ -154,13 +156,13 @@ def _parsed(option: Option, entry: Any) -> Any:
 
 
 def _read_by_kind(files: list[str], options: dict[str, Any]) -> list[tuple[Any, Any]]:
-    def read(source: Any) -> tuple[Any, Any]:
-        return psiz.read(source, verbose=False, **options)
-
     try:
-        return [read(files)]
+        return [psiz.read(files, verbose=False, **options)]
     except psiz.readers.MixedKindsError as error:
-        return [read(group) for group in error.files_by_kind.values()]
+        return [
+            psiz.read(group, verbose=False, **error.options_by_kind[kind])
+            for kind, group in error.files_by_kind.items()
+        ]
 
 
 def _load(name: str) -> Study:

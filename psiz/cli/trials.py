@@ -103,9 +103,10 @@ def command(
 def _read_stimuli(stimuli: str, encoding: str | None) -> Any:
     from psiz.generators.uniform import count_and_labels
     from psiz.readers.labels import load_labels
+    from psiz.readers.options import Options
 
     if stimuli.isdecimal():
         # As labels, because that is what they are once the sheet is read back.
         count = count_and_labels(int(stimuli))[0]
         return map(str, range(count))
-    return load_labels(stimuli, encoding).catalog
+    return load_labels(stimuli, Options(encoding=encoding)).catalog

@@ -101,15 +101,15 @@ def _fetch(file: Download, cache_subdir: str, cache_dir: PathLike | None, verbos
     downloader = pooch.HTTPDownloader(progressbar=bool(verbose), timeout=_TIMEOUT_S)
     try:
         pooch.retrieve(file.url, file.sha256, target.name, target.parent, downloader=downloader)
-    except ValueError as error:
-        raise OSError(
-            f"The download of {file.url} does not have the SHA256 checksum {file.sha256}, so it "
-            "was discarded. Try again; if it persists, the file at that address has changed."
-        ) from error
-    except OSError as error:
+    except OSError as error:  # first, since a bad proxy address raises one that is a ValueError too
         raise OSError(
             f"Could not download {file.url} ({type(error).__name__}). Fetch it another way and "
             f"save it as {target}, or as {file.path} in a folder that PSIZ_DATA names. The data "
             "set 'simulated-colors' needs no download."
+        ) from error
+    except ValueError as error:
+        raise OSError(
+            f"The download of {file.url} does not have the SHA256 checksum {file.sha256}, so it "
+            "was discarded. Try again; if it persists, the file at that address has changed."
         ) from error
     return target

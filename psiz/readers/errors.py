@@ -7,13 +7,13 @@ commands and the app each word the answers in their own way.
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from psiz.readers.options import caption_of
+from psiz.readers.options import Options, caption_of
 
 
 class Answer(NamedTuple):
     """One way forward: a `caption` for a button, and the `options` to add to the call.
 
-    A value of ``...`` is for the user to fill in.
+    A value of ``...`` is for the user to fill in, and None takes an option back.
     """
 
     caption: str
@@ -129,12 +129,25 @@ class BadRowsError(ReadError):
 
 
 class MixedKindsError(ReadError):
-    """Files hold different kinds of trial. Each list of `files_by_kind` can be read together."""
+    """Files hold different kinds of trial. Each list of `files_by_kind` can be read together.
 
-    def __init__(self, files_by_kind: dict[str, list[str]]) -> None:
+    `options_by_kind` has those of the options given that apply to each list.
+    """
+
+    def __init__(
+        self, files_by_kind: dict[str, list[str]], options_by_kind: dict[str, dict[str, Any]]
+    ) -> None:
         found = (f"{files[0]} holds {kind} trials" for kind, files in files_by_kind.items())
         super().__init__(f"{', '.join(found)}. Read each kind alone, and fit them as a list.")
-        self.files_by_kind = files_by_kind
+        self.files_by_kind, self.options_by_kind = files_by_kind, options_by_kind
+
+
+def doubt(options: Options, name: str, question: str, *answers: Answer) -> None:
+    """Ask whether a reading is meant, unless `accept` says that it is right as it is."""
+    if name not in options.accepted:
+        answers = (*answers, Answer("It is right as it is", {"accept": [name]}))
+        first = next(each for each in answers if each.is_complete)
+        raise AmbiguityError(question, next(iter(first.options)), [], answers)
 
 
 def _is_open(value: Any) -> bool:

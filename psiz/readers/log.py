@@ -11,6 +11,7 @@ CHECK_TRIAL = "check trial"
 IMPOSSIBLE = "impossible"
 NO_RESPONSE = "no response"
 NOT_A_TRIAL = "not a trial"
+TIE = "tie or no answer"
 
 _LEFT_OUT_COLUMNS = ["file", "line", "at", "column", "reason", "detail"]
 
@@ -39,6 +40,9 @@ class Reading:
         `is_catch` set.
     notes : list of str
         What was assumed.
+    meaning : str
+        What the first trial was taken to mean, which way a scale runs, and where the participants
+        came from.
     """
 
     files: list[str]
@@ -47,6 +51,7 @@ class Reading:
     columns: dict[str, list[str]]
     left_out: pd.DataFrame
     notes: list[str]
+    meaning: str = ""
 
     def summary(self) -> str:
         """What was left out, by reason and line, and what was assumed; "" if nothing."""
@@ -62,7 +67,8 @@ class Reading:
         return " ".join(sentences + self.notes)
 
     def __repr__(self) -> str:
-        return f"Read {self.source} as {self.layout}. {self.summary() or 'Nothing was left out.'}"
+        lines = [f"Read {self.source} as {self.layout}.", self.meaning]
+        return "\n".join(filter(None, [*lines, self.summary() or "Nothing was left out."]))
 
     @property
     def source(self) -> str:

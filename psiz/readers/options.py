@@ -38,6 +38,20 @@ _ROLE_SYNONYMS = {
 }
 
 
+# What psiz may doubt about a reading that `accept` confirms.
+DOUBTS = (
+    "impossible-rows",
+    "label-list",
+    "lone-cards",
+    "mean-column",
+    "off-scale",
+    "piles",
+    "prompt",
+    "same-names",
+    "scale-points",
+)
+
+
 class Option(NamedTuple):
     """One option, as every face presents it."""
 
@@ -77,11 +91,15 @@ class Options:
         "What ids stand for: one label on each line, or a table with a label column.",
         "file",
     )
+    label_column: str | None = _option(
+        "Column of the names", "The column of the table of labels that holds them.", "text"
+    )
     columns: Mapping[str, Any] | None = _option(
         "Columns' roles",
         "The column or columns in each role: query, references, selected; stimuli, odd; stimuli, "
         "rating; stimulus, pile, trial; and participant, group, session, weight, rt_ms, rt_s, "
-        "phase, is_catch, n_select, is_ranked. A role with no column is turned off.",
+        "phase, is_catch, n_select, is_ranked. A role with no column is turned off. Several "
+        "columns of rating or odd are one for each participant.",
         "lists",
         "references=a,b",
     )
@@ -91,11 +109,29 @@ class Options:
         "lists",
         "block=pilot",
     )
+    codes: Mapping[Any, Any] | None = _option(
+        "Answers stand for",
+        "What keys or codes among the answers stand for: a side, a label or a number. A code "
+        "that stands for nothing is a tie or no answer, and is left out.",
+        "pairs",
+        "q=left",
+    )
     errors: str = _option(
         "An impossible row",
         "What to do about an impossible row.",
         {"raise": "Stops the reading", "skip": "Is left out"},
         default="raise",
+    )
+    duplicates: str | None = _option(
+        "Trials that are there twice",
+        "What to do with a copy of a file, or of a participant's trials.",
+        {"drop": "Count once", "keep": "Count twice"},
+    )
+    accept: str | list[str] | None = _option(
+        "Right as it is",
+        f"The doubts that are unfounded, of {', '.join(DOUBTS)}.",
+        "names",
+        "off-scale",
     )
     index_base: int | None = _option(
         "Stimulus numbers start at", "The id of the first label.", {0: "0", 1: "1"}
@@ -139,15 +175,31 @@ class Options:
     )
     agents_in: str | None = _option(
         "Participants are in",
-        "Whether each participant is a row or a column of a wide table, or a whole file.",
-        {"rows": "Rows", "columns": "Columns", "files": "Files"},
+        "Whether each participant is a row or a column of a wide table, a file or a sheet.",
+        {"rows": "Rows", "columns": "Columns", "files": "Files", "sheets": "Sheets"},
     )
-    sheet: str | None = _option("Worksheet", "The worksheet to read.", "text")
+    groups_in: str | None = _option(
+        "Groups are in",
+        "Whether each group is a file or a sheet.",
+        {"files": "Files", "sheets": "Sheets"},
+    )
+    piles_in: str | None = _option(
+        "Piles are in", "That each pile of a sort has a column.", {"columns": "Columns"}
+    )
+    header: bool | None = _option(
+        "The first row holds names",
+        "Whether the first row holds names, as the first column of a matrix then does.",
+        {True: "Yes", False: "No"},
+    )
+    sheet: str | None = _option(
+        "Worksheet", "The worksheet to read, or the variable of a MATLAB or R file.", "text"
+    )
     encoding: str | None = _option("Text encoding", "The text encoding.", "text", "cp932")
     decimal: str | None = _option("Decimal mark", "The decimal mark.", {".": "Point", ",": "Comma"})
 
     def __post_init__(self) -> None:
         from psiz._internal import checks
+        from psiz.readers.cells import key
 
         for name, value in self.given().items():
             if OPTIONS[name].form == "choice":
@@ -158,9 +210,18 @@ class Options:
             ends = checks.numbers("scale", self.scale)
             if ends.shape not in [(2,), (3,)] or ends[0] >= ends[1]:
                 raise ValueError(f"scale must be (low, high) or (low, high, step); got {ends}.")
+        if self.label_column is not None and self.labels is None:
+            raise ValueError("label_column names a column of labels, but no labels were given.")
         listed = _lists("columns", self.columns)
         self.roles = {_ROLE_SYNONYMS.get(role, role): names for role, names in listed.items()}
+        self.named = {key(name) for names in listed.values() for name in names}
         self.dropped_values = _lists("drop", self.drop)
+        self.coded = _lists("codes", self.codes)
+        if many := [code for code, meanings in self.coded.items() if len(meanings) > 1]:
+            raise ValueError(f"codes[{many[0]!r}] must be one answer, or None.")
+        self.accepted = _lists("accept", {"": self.accept})[""]
+        for name in self.accepted:
+            checks.option("accept", name, DOUBTS)
 
     def given(self) -> dict[str, Any]:
         values = {option: getattr(self, option) for option in OPTIONS}
@@ -203,12 +264,9 @@ def caption_of(option: str, value: Any) -> str:
 
 
 def _kinds() -> dict[str, str]:
-    return {
-        "rank": "Rank trials",
-        "oddoneout": "Odd-one-out trials",
-        "rate": "Ratings",
-        "sort": "Sorts",
-    }
+    from psiz.trials import KINDS
+
+    return {name: f"{kind.title.capitalize()} trials" for name, kind in KINDS.items()}
 
 
 def _lists(name: str, mapping: Mapping[str, Any] | None) -> dict[str, list[str]]:
@@ -221,4 +279,4 @@ def _lists(name: str, mapping: Mapping[str, Any] | None) -> dict[str, list[str]]
         is_many = isinstance(value, Iterable) and not isinstance(value, str)
         return [] if value is None else [*map(as_text, value if is_many else [value])]
 
-    return {str(entry): texts(value) for entry, value in (mapping or {}).items()}
+    return {as_text(entry): texts(value) for entry, value in (mapping or {}).items()}

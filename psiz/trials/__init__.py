@@ -3,7 +3,8 @@
 Stimuli count from 0, and -1 pads a row on the right.
 """
 
-from psiz.trials.base import Docket, Trials, load, stack
+from psiz.trials.base import Docket, Trials, stack
+from psiz.trials.files import load
 from psiz.trials.kinds import KINDS
 from psiz.trials.observations import Block, Observations
 from psiz.trials.odd_one_out import OddOneOutDocket, OddOneOutObservations

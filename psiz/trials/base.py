@@ -19,14 +19,7 @@ LABELLED_FIELDS = {
     "group_id": "group_labels",
 }
 
-# The original PsiZ wrote these tags too, the misspelt one included.
-_PSIZ_TAGS = {
-    "Docket": "RankDocket",
-    "Observations": "RankObservations",
-    "RateObservatiosn": "RateObservations",
-}
-
-_classes: dict[str, type["Trials"]] = {}
+CLASSES: dict[str, type["Trials"]] = {}  # by the name that a file gives
 
 
 class Trials:
@@ -45,7 +38,7 @@ class Trials:
 
     def __init_subclass__(cls) -> None:
         if hasattr(cls, "kind"):
-            _classes[cls.__name__] = cls
+            CLASSES[cls.__name__] = cls
             register(cls.kind, cls._role, cls)
 
     def __init__(
@@ -313,21 +306,6 @@ def stack(trials_list: Iterable[AnyTrials]) -> AnyTrials:
                 ]
             )
     return cls(**joined)
-
-
-def load(filepath: storage.PathLike, verbose: int = 0) -> Any:
-    """Read the docket or observations in an HDF5 file written by psiz or the original PsiZ."""
-    arrays = storage.load_arrays(filepath, "trials", FORMAT_VERSION, marker="trial_type")
-    with storage.blame_file(filepath):
-        tag = str(arrays["trial_type"])
-        tag = _PSIZ_TAGS.get(tag, tag)
-        checks.option("trial_type", tag, _classes)
-        cls = _classes[tag]
-        known = cls.row_fields + cls.set_fields
-        trials = cls(**{name: arrays[name] for name in known if name in arrays})
-    if verbose:
-        print(trials)
-    return trials
 
 
 def to_dataset(arrays: Any, batch_size: int | None) -> Any:

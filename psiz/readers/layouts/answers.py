@@ -1,16 +1,23 @@
 """Which stimulus an answer means: it may be a label, a side, a position or a truth value."""
 
+import re
 from functools import cache
 
 import numpy as np
 
+from psiz._internal.checks import listing
 from psiz.readers import cells
-from psiz.readers.errors import AmbiguityError
+from psiz.readers.errors import AmbiguityError, Answer
+from psiz.readers.layouts.sheet import Sheet
 from psiz.readers.layouts.stimuli import Shown
 from psiz.readers.log import NO_RESPONSE
 
 BLANK, WRONG = -1, -2
 
+_MOST_CODES = 9
+_IS_PLACE = re.compile(
+    "left|right|top|bottom|opt|ref|alt|cand|comp|cho[is]|select|pos|index|button|side"
+)
 _SIDES = {2: ["left", "right"], 3: ["left", "middle", "right"]}
 
 
@@ -38,7 +45,7 @@ def find_places(shown: Shown, columns: list[str], first: int) -> np.ndarray:
             found.append(np.where(is_blank[codes], BLANK, place))
         return np.array(found)
 
-    style = sheet.options.answers or sheet.layout.answers
+    style = sheet.options.answers or _usual_style(sheet, [texts for _, texts in spelt])
     if style is None:
         misfits = {
             candidate: int(np.count_nonzero((read_as(candidate) == WRONG) & sheet.is_live))
@@ -48,6 +55,8 @@ def find_places(shown: Shown, columns: list[str], first: int) -> np.ndarray:
         }
         n_answer = int(np.count_nonzero((read_as("label") != BLANK) & sheet.is_live))
         style = _only_style(misfits, n_answer, f"{sheet.table.name}, column {columns[0]!r}")
+        if first and len(names) == 2 and len(columns) == 1:
+            _check_not_truth(shown, columns[0], style, read_as(style)[0])
         if style != "name":
             sheet.settled["answers"] = style
     places = read_as(style)
@@ -59,15 +68,98 @@ def find_places(shown: Shown, columns: list[str], first: int) -> np.ndarray:
         "name": "is not a side or column that holds a stimulus",
     }.get(style, f"is not the position, counted from {base}, of a stimulus to choose from")
     for column, place in zip(columns, places, strict=True):
-        sheet.reject(place == WRONG, column, problem)
+        if (is_wrong := (place == WRONG) & sheet.is_live).any():
+            sheet.reject(is_wrong, column, problem, *_ways_out(shown, column, is_wrong, first))
     return places
+
+
+def _usual_style(sheet: Sheet, answers: list[np.ndarray]) -> str | None:
+    """How the layout writes its answers, unless these cannot be written so."""
+    if sheet.layout.answers == "label":
+        return None if any(sheet.options.coded.values()) else "label"
+    has_numbers = any(cells.is_number(text) for texts in answers for text in texts)
+    return sheet.layout.answers if has_numbers else None
+
+
+def _check_not_truth(shown: Shown, column: str, style: str, place: np.ndarray) -> None:
+    """0 and 1 may be positions, or say whether the first reference is the closer: the reverse."""
+    sheet = shown.sheet
+    codes, texts = sheet.table.codes(column)
+    given = (
+        {text.lower() for text in texts[np.unique(codes[sheet.is_live])]} - cells.MISSING
+        if len(texts) < 20
+        else set()
+    )
+    if not given or not given <= cells.TRUTH.keys() or sheet.layout.name == "jspsych":
+        return
+    if style == "from0":
+        names = map(cells.key, [*shown.columns[1:], column])
+        is_named = "references" not in sheet.options.roles or any(map(_IS_PLACE.search, names))
+        if is_named and not _are_mostly_farther(shown, place):
+            return
+    elif (place != WRONG).any():
+        return
+    first = shown.columns[1]
+    answers = [
+        Answer(f"True or 1 means that {first!r} is the closer", {"responses": "boolean"}),
+        Answer(f"0 means {first!r}, and 1 the other", {"answers": "from0"})
+        if style == "from0"
+        else Answer("The reverse", {"codes": {t: "b" if cells.TRUTH[t] else "a" for t in given}}),
+    ]
+    question = (
+        f"{sheet.table.name}, column {column!r}: the answers are {listing(sorted(given))}. Which "
+        "reference does each one choose?"
+    )
+    raise AmbiguityError(question, "responses", [], answers)
+
+
+def _are_mostly_farther(shown: Shown, place: np.ndarray) -> bool:
+    """Where stimuli are numbers, whether the choice is the farther one too often for chance."""
+    if not all(map(cells.is_number, shown.texts)):
+        return False
+    rows = np.flatnonzero((place >= 0) & shown.sheet.is_live)[:1000]
+    query, *others = np.append(cells.to_numbers(shown.texts, "."), np.nan)[shown.codes[:, rows]]
+    lead = np.sign(abs(others[1] - query) - abs(others[0] - query)) * (2 * place[rows] - 1)
+    n_farther, n_closer = (lead > 0).sum(), (lead < 0).sum()
+    return bool(
+        n_farther >= 3 * n_closer and n_farther - n_closer > 2.4 * (n_farther + n_closer) ** 0.5
+    )
+
+
+def _ways_out(shown: Shown, column: str, is_wrong: np.ndarray, first: int) -> list[Answer]:
+    """What a few answers that are no stimuli may stand for: keys, or a tie."""
+    codes, texts = shown.sheet.table.codes(column)
+    unknown, offered = sorted(texts[np.unique(codes[is_wrong])]), shown.columns[first:]
+    if len(unknown) > _MOST_CODES or (
+        (shown.lookup(unknown) >= 0).any() and not all(map(cells.is_number, unknown))
+    ):
+        return []
+    is_all = is_wrong.sum() == shown.sheet.is_live.sum()
+    if not is_all and is_wrong.sum() < 2:
+        return []
+    if not is_all:
+        return [Answer("A tie or no answer", {"codes": dict.fromkeys(unknown)})] * (
+            len(unknown) < 3
+        )
+    if len(unknown) == len(offered) == 2:
+        sides = _SIDES[2][:: -1 if "right" in cells.key(offered[0]) else 1]
+        return [
+            Answer(
+                f"{keys[0]!r} chooses {offered[0]!r}",
+                {"codes": dict(zip(keys, sides, strict=True))},
+            )
+            for keys in [unknown, unknown[::-1]]
+        ]
+    return [
+        Answer("What each stands for, such as left or None", {"codes": dict.fromkeys(unknown, ...)})
+    ]
 
 
 def _only_style(misfits: dict[str, int], n_answer: int, where: str) -> str:
     """The one way of reading the answers that explains them."""
     fewest = min(misfits.values())
-    if n_answer == 0 or fewest > n_answer / 2:
-        return "label"
+    if n_answer == 0 or fewest > n_answer / 2:  # the others are then reported, as unknown codes
+        return "name" if misfits.get("name", n_answer) < misfits["label"] else "label"
     best = [style for style, count in misfits.items() if count == fewest]
     if best[0] == "name" or (best[0] == "label" and set(best) <= {"label", "name"}):
         return best[0]

@@ -5,6 +5,7 @@ from typing import Any
 
 from psiz.readers.errors import ReadError
 from psiz.readers.layouts.layout import Layout
+from psiz.readers.layouts.matching import given_roles
 from psiz.readers.layouts.names import usual_roles
 from psiz.readers.layouts.sheet import Sheet
 from psiz.readers.options import Options
@@ -39,7 +40,7 @@ def document_sheet(name: str, document: Any, options: Options) -> Sheet | None:
         }
     else:
         return None
-    given = {role: [*map(table.require, names)] for role, names in options.roles.items()}
+    table.decimal, given = options.decimal, given_roles(table, options)
     return Sheet(table, layout, usual_roles(table, roles | given), options)
 
 

@@ -9,6 +9,12 @@ from psiz.readers.errors import Role
 from psiz.readers.options import Options
 
 Roles = dict[str, list[str]]  # the columns in each role
+STIMULUS_ROLES = ("query", "references", "stimuli", "stimulus")
+ANSWER_ROLES = ("selected", "odd", "rating", "pile")
+
+
+def stimulus_columns(roles: Roles) -> list[str]:
+    return [column for role in STIMULUS_ROLES for column in roles.get(role, [])]
 
 
 class Evidence(IntEnum):
@@ -36,6 +42,7 @@ class Layout:
     has_ids: bool = False  # stimuli are numbers that count from `index_base`
     index_base: int | None = None
     answers: str | None = None  # as the option of that name
+    options: tuple[str, ...] = ()  # those that apply to this layout, besides its kind's
     is_chosen_first: bool = False  # the order of the references is the answer
 
 
@@ -47,6 +54,10 @@ class KindReader:
     ----------
     build : callable
         From a `Sheet` and the list of labels, if there is one, to observations.
+    describe : callable
+        From observations, a trial's index and its stimuli's names to a sentence on its answer.
+    options : tuple of str
+        The reading options that apply to every layout of this kind, but not to all kinds.
     is_implied : callable
         Whether options were given that suit only this kind.
     unnamed : callable, optional
@@ -57,5 +68,7 @@ class KindReader:
     roles: tuple[Role, ...]
     layouts: tuple[Layout, ...]
     build: Callable[..., Any]
+    describe: Callable[[Any, int, list[Any]], str]
+    options: tuple[str, ...] = ()
     is_implied: Callable[[Options], Any] = lambda _: False
     unnamed: Callable[..., tuple[Layout, Roles]] | None = None

@@ -16,7 +16,10 @@ from psiz.readers.tabular import Table
 ITEM = "(stimulus|stim|item|image|img|object|word|sound|video|document|concept)"
 STIMULI = f"{ITEM}@(path|name|label|id|file)?"
 SIDES = f"{ITEM}?left{ITEM}? {ITEM}?right{ITEM}?"
-ANSWER = "choice, chosen, selected, selection, winner, answer, response, primary"
+ANSWER = (
+    "choice, chosen, selected, selection, winner, answer, response, primary, buttonpressed, "
+    ".*clickedname"
+)
 
 # The optional roles of every kind.
 USUAL_ROLES = (
@@ -35,7 +38,8 @@ USUAL_ROLES = (
 _USUAL = {
     "agent": "participant(u?id|code|number|nr|no)?, agent(id)?, "
     "(subject|subj|sub)(id|number|nr|no)?, (worker|user|rater|respondent|observer|anonymous)(id)?, "
-    "prolificp?id, pu?id, ppt?(id)?, participation, assignment(id)?",
+    "prolificp?id, pu?id, ppt?(id)?, participation, assignment(id)?, "
+    "(judge|assessor|annotator|listener|panelist|sorter)(id)?",
     "group": "condition(id)?, group(id)?, cond",
     "session": "session(id|nr|number)?, sequenceid",
     "weight": "weight",
@@ -45,7 +49,8 @@ _USUAL = {
     "is_catch": "(is)?(catch|attentioncheck)(trial)?(flag)?",
     "is_practice": "(is)?practi[cs]e(trial)?",
 }
-_PHASE = re.compile("phase|stage|block(type|name)?|(exp)?trial(type|category)|samplealg")
+_PHASE = re.compile(".*(phase|stage)|block(type|name)?|(exp)?trial(type|category)|samplealg")
+_ONE_SITTING = re.compile("participation|assignment(id)?")
 
 
 def usual_roles(table: Table, roles: Roles, more: Mapping[str, str] | None = None) -> Roles:
@@ -56,18 +61,30 @@ def usual_roles(table: Table, roles: Roles, more: Mapping[str, str] | None = Non
         if role not in roles and not is_timed and (found := find(alternatives, table, roles)):
             roles[role] = found
     roles.setdefault(
-        "phase", [name for name in _unused(table, roles) if _PHASE.fullmatch(key(name))]
+        "phase", [name for name in unused(table, roles) if _PHASE.fullmatch(key(name))]
     )
     return {role: columns for role, columns in roles.items() if columns}
 
 
-def _unused(table: Table, roles: Roles) -> list[str]:
+def is_person(column: str) -> bool:
+    """Whether a column has one of the usual names for a participant."""
+    is_usual = re.fullmatch(_USUAL["agent"].replace(", ", "|"), key(column))
+    return bool(is_usual) and not _ONE_SITTING.fullmatch(key(column))
+
+
+def is_prose(text: str) -> bool:
+    """Whether a text reads as a question or an instruction, and not as a label."""
+    n_word = len(text.split())
+    return n_word > 3 or (n_word > 1 and text.endswith(("?", ":")))
+
+
+def unused(table: Table, roles: Roles) -> list[str]:
     used = {column for columns in roles.values() for column in columns}
     return [column for column in table.columns if column not in used]
 
 
 def find(alternatives: str, table: Table, roles: Roles, least: int = 1) -> list[str]:
-    keys = {column: key(column) for column in _unused(table, roles)}
+    keys = {column: key(column) for column in unused(table, roles)}
     for alternative in alternatives.split(", "):
         groups = [_columns_like(pattern, keys) for pattern in alternative.split()]
         found = [column for group in groups for column in group]
@@ -100,4 +117,5 @@ def any_name(described: Iterable[Mapping[str, str]]) -> re.Pattern[str]:
     """Matches the key of each name of these roles, and of the usual ones."""
     texts = (text for roles in [_USUAL, *described] for text in roles.values())
     patterns = {pattern for text in texts for pattern in re.split(",? ", text)}
+    patterns = {pattern for pattern in patterns if len(pattern) > 1}  # a letter may be a label
     return re.compile("|".join(patterns).replace("#", r"\d+").replace("@", r"(\d+|[a-h])"))

@@ -1,62 +1,98 @@
 """Decide what a source holds, and lay it out as a sheet."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from psiz._internal.checks import listing
 from psiz.readers.cells import is_number, key
-from psiz.readers.errors import AmbiguityError, ReadError
+from psiz.readers.errors import AmbiguityError, Answer, ReadError
 from psiz.readers.labels import LabelList
-from psiz.readers.layouts import matching, matrix
+from psiz.readers.layouts import matching, matrix, unpack, wide
 from psiz.readers.layouts.json_exports import document_sheet
+from psiz.readers.layouts.jspsych import jspsych_sheet
 from psiz.readers.layouts.kinds import implied_kind, readers
+from psiz.readers.layouts.pile_columns import pile_columns_sheet
 from psiz.readers.layouts.sheet import Sheet
+from psiz.readers.layouts.suggestions import suggestions
 from psiz.readers.layouts.unnamed import shape_of
 from psiz.readers.layouts.wide_sorts import wide_sort_sheet
 from psiz.readers.options import Options
-from psiz.readers.tabular import Table, read_table
-from psiz.readers.tabular.files import open_file
-from psiz.readers.tabular.loading import Source, from_json, from_raw
+from psiz.readers.tabular import Table
+from psiz.readers.tabular.files import File, open_file
+from psiz.readers.tabular.loading import Source, from_json, one_sheet, tables_in, with_header
+
+_EACH_SHEET = (
+    Answer("All, each as a participant", {"agents_in": "sheets"}),
+    Answer("All, each as a group", {"groups_in": "sheets"}),
+)
 
 
-def open_sheet(source: Source, options: Options, labels: LabelList | None) -> Sheet:
-    named = {key(name) for names in options.roles.values() for name in names}
-
-    def is_known(name: str) -> bool:
-        return (key(name) in named and not is_number(name)) or matching.is_known(name)
-
-    def reread(header: bool) -> Table:
-        other = table if table.raw is None else from_raw(table.raw, header, is_known)
-        other.decimal = options.decimal
-        return other
-
+def open_sheets(source: Source, options: Options, labels: LabelList | None) -> dict[str, Sheet]:
+    """The source laid out, or each of its worksheets or variables where all are to be read."""
     file = source if isinstance(source, pd.DataFrame | np.ndarray) else open_file(source)
-    if not isinstance(file, pd.DataFrame | np.ndarray) and file.format == "json":
+    form = file.format if isinstance(file, File) else None
+    if isinstance(file, File) and form == "json":
         document = file.json(options.encoding)
-        if sheet := document_sheet(file.name, document, options):
-            return sheet
-        table = from_json(file.name, document)
+        sheet = document_sheet(file.name, document, options)
+        sheets = {"": sheet or _lay_out(from_json(file.name, document), options, labels)}
     else:
-        settings = {name: getattr(options, name) for name in ["sheet", "encoding", "decimal"]}
-        table = read_table(file, header=None, expect=is_known, strict=False, **settings)
+        wants_all = "sheets" in (options.agents_in, options.groups_in) and not options.sheet
+        pick = _likely_sheets if wants_all else one_sheet(file, options.sheet, *_EACH_SHEET)
+        tables = tables_in(file, None, partial(_is_known, options), pick, options.encoding)
+        sheets = {title: _lay_out(table, options, labels) for title, table in tables.items()}
+    for title, sheet in sheets.items():
+        sheet.uses |= {"sheet"} if title else set()
+        sheet.uses |= {"encoding"} if form in ("json", "text") else set()
+        table = sheet.melted.table if sheet.melted else sheet.table
+        is_as_asked = table.has_header == options.header or sheet.layout.name == "rate-matrix"
+        sheet.uses |= {"header"} if is_as_asked else set()
+    return sheets
 
-    kind = implied_kind(options)
+
+def _likely_sheets(titles: list[str], likely: list[str]) -> list[str]:
+    return likely
+
+
+def _is_known(options: Options, name: str) -> bool:
+    return matching.is_known(name) or (key(name) in options.named and not is_number(name))
+
+
+def _lay_out(table: Table, options: Options, labels: LabelList | None) -> Sheet:
+    def reread(header: bool) -> Table:
+        header = header if options.header is None else options.header
+        return with_header(table, header, partial(_is_known, options))
+
+    table.decimal = options.decimal
+    if options.header is not None:
+        table = reread(options.header)
+    kind, named = implied_kind(options), options.named
+    if kind is not None and kind not in readers():
+        raise ReadError(f"psiz reads {kind} trials only from the HDF5 files that it saved.")
     if not len(table):
-        if found := matching.find_layout(table, options):  # one of several files may be empty
-            return Sheet(table, *found, options)
+        if sheet := _named_sheet(table, options):  # one of several files may be empty
+            return sheet
         raise ReadError(f"{table.name} has no trials, only the columns {listing(table.columns)}.")
-    if matrix.is_numbered_matrix(table) or (kind == "sort" and not table.has_header and not named):
+    may_be_rated = kind in (None, "rate")
+    if kind == "sort" and not table.has_header and not named:
         table = reread(True)
-    if kind in (None, "rate") and not named and matrix.is_labelled_matrix(table):
-        return matrix.matrix_sheet(table, options, labels)
+    if may_be_rated and not named and (labelled := matrix.labelled_matrix(table, options)):
+        return matrix.matrix_sheet(labelled, options, labels)
     if named and all(map(str.isdecimal, named)) and not all(map(table.find, named)):
         table = reread(False)
-    if options.agents_in in ("rows", "columns"):
+    if options.piles_in:
+        return pile_columns_sheet(table, options)
+    if kind == "sort" and options.agents_in in ("rows", "columns"):
         return wide_sort_sheet(table, options)
-    if found := matching.find_layout(table, options):
-        return Sheet(table, *found, options)
+    if sheet := _named_sheet(table, options):
+        return sheet
+    if may_be_rated and (sheet := wide.pair_columns_sheet(table, options)):
+        return sheet
     if named:
         raise matching.unknown_columns(table, options)
+    if may_be_rated and (sheet := matrix.condensed_sheet(table, options, labels)):
+        return sheet
     if kind == "sort" and len(table.columns) > 1:
         return wide_sort_sheet(table, options)
     if kind == "rate" and len(table) == len(table.columns):
@@ -68,10 +104,26 @@ def open_sheet(source: Source, options: Options, labels: LabelList | None) -> Sh
     if not table.has_header or options.odd_column or options.responses:
         return _unnamed_sheet(table, options)
     error = matching.unknown_columns(table, options)
-    if kind is None and _may_be_sorts(table):
+    if kind is None and _may_be_sorts(table) and not suggestions(table, None):
         question = f"{error.problem} Are its cells the piles of a sort?"
         raise AmbiguityError(question, "kind", ["sort"], error.answers)
     raise error
+
+
+def _named_sheet(table: Table, options: Options) -> Sheet | None:
+    """A table whose columns have roles, by their names or by `columns=`."""
+    if sheet := jspsych_sheet(table, options):
+        return sheet
+    found = None if unpack.must_open(table, options) else matching.find_layout(table, options)
+    if not found and len(table):
+        options = unpack.open_cells(table, options)
+        found = matching.find_layout(table, options)
+    if not found:
+        return None
+    layout, (table, roles) = found[0], unpack.one_trial_a_row(table, found[1])
+    if wide.has_column_for_each_person(roles, options):
+        return wide.person_columns_sheet(table, layout, roles, options)
+    return Sheet(table, layout, roles, options)
 
 
 def _unnamed_sheet(table: Table, options: Options) -> Sheet:
@@ -95,6 +147,8 @@ def _header_is_a_trial(table: Table) -> bool:
     if len(table.columns) > 20:
         return False
     below = {text for column in table.columns for text in table.codes(column)[1]}
+    if sum(matching.is_known(name) and name not in below for name in table.columns) > 1:
+        return False
     n_seen = sum(column in below or is_number(column) for column in table.columns)
     return n_seen > len(table.columns) / 2
 

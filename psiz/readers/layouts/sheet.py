@@ -1,22 +1,35 @@
 """A table on its way to becoming trials: which rows are still in, and why the others are not."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from psiz.readers.cells import MISSING, as_text, factorize, key
-from psiz.readers.errors import AmbiguityError, Answer, BadRowsError, ReadError
+from psiz.readers.errors import AmbiguityError, Answer, BadRowsError, ReadError, doubt
 from psiz.readers.labels import renumber
-from psiz.readers.layouts.layout import Layout, Roles
-from psiz.readers.log import CHECK_TRIAL, IMPOSSIBLE, NOT_A_TRIAL, join_left_out, left_out_frame
+from psiz.readers.layouts.layout import ANSWER_ROLES, Layout, Roles
+from psiz.readers.log import (
+    CHECK_TRIAL,
+    IMPOSSIBLE,
+    NOT_A_TRIAL,
+    TIE,
+    join_left_out,
+    left_out_frame,
+)
 from psiz.readers.options import Options
 from psiz.readers.tabular import Table
 from psiz.readers.tabular.loading import TOO_LONG, TOO_SHORT
 
+# Columns that reading makes: a wide table's cell with its row and column, and a joined export.
+CELL, ROW, COLUMN, RUN = "(cell)", "(row)", "(column)", "(run)"
+
 _PRACTICE = re.compile(r"(practi[cs]e|training|warmup|tutorial|demo|example)(trial|block)?s?\d*")
+# In a column of one of these names, "training" or "demo" may well be a condition.
+_PART = re.compile("(trial|task|exp|block)?(task|part|section|type|kind|mode|round|run|condition)")
+_PRACTICE_ONLY = re.compile(r"practi[cs]e(trial|block)?s?\d*")
 _CHECK = re.compile(r"(check|catch|attentioncheck)(trial)?s?\d*")
 _TYPICAL_S = 3
 _LONGEST_MEDIAN_S = 100  # nobody answers in 100 ms, or needs 100 s, on a typical trial
@@ -26,11 +39,26 @@ class NoTrialsError(ReadError):
     """Every row of a file was left out."""
 
 
+class Melted(NamedTuple):
+    """Where the rows of a sheet came from, if it has one for each cell of a wide `table`."""
+
+    table: Table
+    columns: list[str]
+    places: np.ndarray  # (n_row,) indices into `columns`
+
+
+class _Fault(NamedTuple):
+    rows: np.ndarray
+    column: str | None
+    problem: str
+    answers: tuple[Answer, ...]
+
+
 class Sheet:
     """A table, the roles of its columns, and the fate of each row.
 
-    In a matrix or another table that was melted into one row for each cell, `origins` names the
-    column that the cell came from.
+    It begins by taking out what every kind leaves out: broken rows, practice, the user's `drop`,
+    and the answers that `codes` calls none.
     """
 
     def __init__(
@@ -39,39 +67,53 @@ class Sheet:
         layout: Layout,
         roles: Roles,
         options: Options,
-        origins: np.ndarray | None = None,
+        melted: Melted | None = None,
     ) -> None:
         self.table, self.layout, self.roles, self.options = table, layout, roles, options
-        self.origins = origins
+        self.melted = melted
+        self.uses = set(layout.options)  # the options that applied, besides those of the kind
+        self.trial_rows = np.zeros(0, int)  # the first row of each trial, once they are built
         self.is_live = np.ones(len(table), bool)
         self.settled: dict[str, Any] = {}  # options that the file decided
         self.notes: list[str] = []
         self._left_out: list[tuple[np.ndarray, pd.DataFrame]] = []
-        self._faults: list[tuple[np.ndarray, str | None, str]] = []
+        self._faults: list[_Fault] = []
         self._is_catch = np.zeros(len(table), bool)
         self._weight: np.ndarray | None = None
+        self._screen()
+        self._decode()
 
     def column(self, role: str) -> str | None:
         return self.roles[role][0] if role in self.roles else None
+
+    def own_roles(self) -> Roles:
+        """The columns of the file in each role."""
+        if self.melted is None:
+            return {role: names for role, names in self.roles.items() if names != [RUN]}
+        own = {
+            role: self.melted.columns if names == [CELL] else names
+            for role, names in self.roles.items()
+            if names == [CELL] or names[0] in self.melted.table.data
+        }
+        return own if len(own) > 1 else {}
 
     def drop(self, mask: ArrayLike, reason: str) -> None:
         """Leave out rows that hold no judgment."""
         self.record(self._remove(mask), reason)
 
-    def reject(self, mask: np.ndarray, column: str | None, problem: str) -> None:
+    def reject(self, mask: np.ndarray, column: str | None, problem: str, *answers: Answer) -> None:
         """Mark rows as impossible. `problem` follows the cell's value in the message."""
         if len(rows := self._remove(mask)):
-            self._faults.append((rows, column, problem))
+            self._faults.append(_Fault(rows, column, problem, answers))
 
     def record(self, rows: np.ndarray, reason: str, **more: Any) -> None:
         if len(rows):
             place = {"at" if self.table.unit == "at" else "line": self.table.lines[rows]}
-            origin = {} if self.origins is None else {"column": self.origins[rows]}
+            origin = {} if self.melted is None else {"column": self._origins(rows)}
             entries = {"file": self.table.name, "reason": reason, **place, **more, **origin}
             self._left_out.append((rows, left_out_frame(len(rows), **entries)))
 
-    def screen(self) -> None:
-        """Take out what every kind leaves out: broken rows, practice and the user's `drop`."""
+    def _screen(self) -> None:
         table = self.table
         for column, values in self.options.dropped_values.items():
             codes, texts = table.codes(column)
@@ -84,32 +126,35 @@ class Sheet:
                     self.notes.append(f"No row of {table.name} has {value!r} in {column!r}.")
         self._check_lengths()
         self.drop(self._marked("is_practice", _PRACTICE), "practice")
+        for column in filter(lambda name: _PART.fullmatch(key(name)), table.columns[:200]):
+            if "phase" not in self.options.roles and "is_practice" not in self.options.roles:
+                self.drop(self._says(column, _PRACTICE_ONLY), "practice")
         self._is_catch = self._marked("is_catch", _CHECK)
+
+    def _decode(self) -> None:
+        """Replace each of `codes` among the answers by what it stands for."""
+        if not (coded := self.options.coded):
+            return
+        table, meanings = self.table, {_code(code): "".join(x) for code, x in coded.items()}
+        meanings |= {code: "".join(meaning) for code, meaning in coded.items()}
+        is_tie, is_blank = np.zeros(len(table), bool), np.ones(len(table), bool)
+        for column in next(self.roles[role] for role in ANSWER_ROLES if role in self.roles):
+            codes, texts = table.codes(column)
+            decoded = [meanings.get(t if t in coded else _code(t), str(t)) for t in texts]
+            is_none = np.array(decoded, object) == ""
+            is_tie |= (is_none & (texts != ""))[codes]
+            is_blank &= is_none[codes]
+            table.add(column, codes, decoded)
+        self.drop(is_tie & is_blank, TIE)
 
     def settle(self) -> np.ndarray:
         """The rows that remain. Unless impossible rows are to be skipped, the first is an error."""
         if column := self.column("weight"):
-            self._weight = self.table.to_numbers(column)
-            is_large = self.is_live & (self._weight > 1)
-            if "weight" not in self.options.roles and is_large.any():
-                problem = "is above 1, so it may be a measurement and not the trial's weight"
-                where = self.table.error(int(np.argmax(is_large)), column, problem)
-                answers = [
-                    Answer("It counts judgments", {"columns": {"weight": column}}),
-                    Answer("Ignore the column", {"columns": {"weight": None}}),
-                ]
-                raise AmbiguityError(f"{where} What does the column mean?", "columns", [], answers)
-            self.reject(~(self._weight >= 0), column, "is not a weight of 0 or more")
-        if self._faults and self.options.errors == "raise":
-            rows, column, problem = min(self._faults, key=lambda fault: fault[0][0])
-            n_more = sum(len(fault[0]) for fault in self._faults) - 1
-            more = f" There {'is' if n_more == 1 else 'are'} {n_more:,} more." if n_more else ""
-            n_bad, n_row = n_more + 1, n_more + 1 + int(self.is_live.sum())
-            answers = [Answer("Leave impossible rows out", {"errors": "skip"})]
-            message = f"{self._message(rows[0], column, problem)}{more}"
-            raise BadRowsError(message, n_bad, n_row, answers)
-        for rows, column, problem in self._faults:
-            details = [self._message(row, column, problem) for row in rows]
+            self._read_weights(column)
+        if self._faults:
+            self._check_faults()
+        for rows, column, problem, _ in self._faults:
+            details = [self.message(row, column, problem) for row in rows]
             self.record(rows, IMPOSSIBLE, column=column, detail=details)
         if not self.is_live.any():
             counts = self.left_out()["reason"].value_counts()
@@ -119,6 +164,7 @@ class Sheet:
 
     def details(self, rows: np.ndarray) -> dict[str, Any]:
         """The arguments that observations of every kind take, for these rows."""
+        self.trial_rows = rows
         details: dict[str, Any] = {"is_catch": self._is_catch[rows], "rt_ms": self._times(rows)}
         if self._weight is not None:
             details["weight"] = self._weight[rows]
@@ -167,8 +213,46 @@ class Sheet:
         self.is_live[rows] = False
         return rows
 
-    def _message(self, row: int, column: str | None, problem: str) -> str:
-        where = self.table.where(row, column if self.origins is None else self.origins[row])
+    def _read_weights(self, column: str) -> None:
+        self._weight = self.table.to_numbers(column)
+        weights = self._weight[self.is_live & (self._weight > 0)]
+        problem, row = "", int(np.argmax(self.is_live & (self._weight == weights.max(initial=0))))
+        if weights.max(initial=0) > 1:
+            problem = "is above 1"
+        elif len(weights) and (weights.max() < 0.5 or weights.min() == weights.max() < 1):
+            problem = "is the largest weight, so no trial would count as a whole judgment"
+        if problem and "weight" not in self.options.roles:
+            where = self.table.error(row, column, f"{problem}. The column may be a measurement")
+            answers = [
+                Answer("It counts judgments", {"columns": {"weight": column}}),
+                Answer("Ignore the column", {"columns": {"weight": None}}),
+            ]
+            raise AmbiguityError(f"{where} What does it mean?", "columns", [], answers)
+        self.reject(~(self._weight >= 0), column, "is not a weight of 0 or more")
+
+    def _check_faults(self) -> None:
+        """A few impossible rows can be left out. Many mean that the file was misread."""
+        rows, column, problem, answers = min(self._faults, key=lambda fault: fault.rows[0])
+        n_bad = sum(len(fault.rows) for fault in self._faults)
+        n_row = n_bad + int(self.is_live.sum())
+        more = f" There {'is' if n_bad == 2 else 'are'} {n_bad - 1:,} more." * (n_bad > 1)
+        message = f"{self.message(rows[0], column, problem)}{more}"
+        if self.options.errors == "raise":
+            if n_bad <= max(2, n_row / 10) and n_bad < n_row:
+                answers += (Answer("Leave impossible rows out", {"errors": "skip"}),)
+            raise BadRowsError(message, n_bad, n_row, answers)
+        if n_row > n_bad >= max(4, n_row / 2):
+            question = f"{message} Are {n_bad:,} of the {n_row:,} rows really to be left out?"
+            doubt(self.options, "impossible-rows", question, *answers)
+
+    def _origins(self, rows: Any) -> Any:
+        assert self.melted is not None
+        return np.array(self.melted.columns, object)[self.melted.places[rows]]
+
+    def message(self, row: int, column: str | None, problem: str) -> str:
+        """Where a cell is in the file, what it holds, and its `problem`."""
+        is_own = self.melted is None or column in self.melted.table.data
+        where = self.table.where(row, column if is_own else self._origins(row))
         if column is None or problem == TOO_SHORT:
             return f"{where}: {problem}."
         return f"{where}: {self.table.quote(row, column)} {problem}."
@@ -183,11 +267,12 @@ class Sheet:
             is_remark[is_short] = [as_text(cell).startswith("# ") for cell in first_cells]
             self.drop(is_remark, NOT_A_TRIAL)
             # A row may leave off columns that are not read, unless the file was cut there.
-            used = {column for columns in self.roles.values() for column in columns}
-            n_needed = max(n for n, column in enumerate(table.columns, 1) if column in used)
+            used = {name.rsplit("[")[0] for names in self.roles.values() for name in names}
+            used |= {name for names in self.roles.values() for name in names}
+            n_needed = max((n for n, x in enumerate(table.own_columns, 1) if x in used), default=0)
             is_cut = np.zeros(len(table), bool)
             is_cut[-1] = bool(table.raw and table.raw.ends_abruptly)
-            for place, column in enumerate(table.columns):
+            for place, column in enumerate(table.own_columns):
                 is_harmful = (place < n_needed) | (is_cut & (place == n_needed))
                 self.reject(is_short & (table.n_field == place) & is_harmful, column, TOO_SHORT)
 
@@ -197,9 +282,12 @@ class Sheet:
         if flag := self.column(role):
             is_marked |= self.table.to_booleans(flag) == 1
         for column in self.roles.get("phase", []) + self.roles.get(role, []):
-            codes, texts = self.table.codes(column)
-            is_marked |= np.array([bool(words.fullmatch(key(text))) for text in texts], bool)[codes]
+            is_marked |= self._says(column, words)
         return is_marked
+
+    def _says(self, column: str, words: re.Pattern[str]) -> np.ndarray:
+        codes, texts = self.table.codes(column)
+        return np.array([bool(words.fullmatch(key(text))) for text in texts], bool)[codes]
 
     def _times(self, rows: np.ndarray) -> np.ndarray | None:
         role = next((role for role in ["rt_ms", "rt_s", "rt"] if role in self.roles), None)
@@ -219,3 +307,8 @@ class Sheet:
             unit = "rt_s" if np.median(times[is_known]) < longest else "rt_ms"
             self.roles[unit], role = self.roles.pop(role), unit
         return np.where(is_known, times * (1000 if role == "rt_s" else 1), -1)
+
+
+def _code(text: str) -> str:
+    """One spelling for Q and q, and for 999.0 and 999."""
+    return re.sub(r"(?<=\d)[.,]0+$", "", text.casefold()).replace("\u2212", "-").replace(",", ".")

@@ -12,6 +12,7 @@ from psiz.readers.errors import AmbiguityError, ReadError
 from psiz.readers.labels import LabelList, renumber
 from psiz.readers.layouts.sheet import Sheet
 from psiz.readers.log import NOT_A_TRIAL
+from psiz.readers.tabular.nested import without_markup
 
 _PADDING = cells.MISSING | {"-1"}
 _ASSET_ID = re.compile(r"PZ\w{3}(\w{7})")  # psiz-datasets: a prefix, then the list's local_id
@@ -22,6 +23,11 @@ class _Finder:
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._place = {cells.composed(text): place for place, text in enumerate(texts)}
+
+    def merge_markup(self) -> None:
+        """Let ``<img src="oak.png">`` find oak.png, where the list has both."""
+        for text in [text for text in self._place if "<" in text]:
+            self._place[text] = self._place.get(without_markup(text), self._place[text])
 
     def find(self, texts: Iterable[str]) -> np.ndarray:
         """Each text's place in the list, or -1."""
@@ -45,7 +51,9 @@ class Shown:
         texts = pd.unique(np.concatenate([texts for _, texts in spelt]))
         spellings = {cells.composed(text): text for text in texts if text}
         spellings |= {text: text for text in texts if text in spellings}
-        self.texts, self.lookup = np.array([*spellings.values()], object), _Finder(spellings).find
+        self.texts, finder = np.array([*spellings.values()], object), _Finder(spellings)
+        finder.merge_markup()
+        self.lookup = finder.find
         self.codes = np.array([self.lookup(texts).take(codes) for codes, texts in spelt])
         self._clear_padding(n_required)
         sheet.drop((self.codes < 0).all(axis=0), NOT_A_TRIAL)

@@ -10,8 +10,10 @@ from psiz._internal import checks
 from psiz.readers import cells
 from psiz.readers.errors import AmbiguityError, Answer, ReadError
 from psiz.readers.layouts.layout import Layout
-from psiz.readers.layouts.matrix import REMARKS, body_of, melt, require_distinct
-from psiz.readers.layouts.sheet import Sheet
+from psiz.readers.layouts.matching import given_roles
+from psiz.readers.layouts.matrix import REMARKS, require_distinct
+from psiz.readers.layouts.sheet import CELL, COLUMN, ROW, Sheet
+from psiz.readers.layouts.wide import body_of, carried_by, melt
 from psiz.readers.options import Options
 from psiz.readers.tabular import Table
 from psiz.readers.tabular.loading import check_row_lengths
@@ -34,11 +36,18 @@ def wide_sort_sheet(table: Table, options: Options) -> Sheet:
             f"{table.name} is a wide table of sorts. Is each participant a row or a column?",
             "agents_in",
             ["rows", "columns"],
+            [Answer("Neither: each pile has a column", {"piles_in": "columns"})],
         )
     check_row_lengths(table)
+    row_role, column_role = ("agent", "stimulus")[:: 1 if options.agents_in == "rows" else -1]
     first, *after = _columns_from_names(table, options)
     listed = [*map(table.require, options.roles.get("pile", []))]
-    filters = set(map(table.require, options.dropped_values))
+    about = {
+        r: x for r, x in given_roles(table, options).items() if x and r not in ("pile", row_role)
+    }
+    if options.agents_in == "columns" and about:
+        raise ReadError(f"Each row of {table.name} is a card, so it has no {next(iter(about))}.")
+    filters = set(map(table.require, carried_by(about, options)))
     columns = listed or [column for column in after if column not in filters]
     remarks = [] if listed or not columns else _remark_columns(table, columns, options.agents_in)
     if not (columns := [column for column in columns if column not in remarks]):
@@ -51,12 +60,10 @@ def wide_sort_sheet(table: Table, options: Options) -> Sheet:
         what = "totals" if last == "total" else "remarks"
         raise table.error(len(table) - 1, first, f"looks like a row of {what}; delete it")
     rows, places = np.indices((len(table), len(columns))).reshape(2, -1)
-    piles = body_of(table, columns).ravel()
-    long = melt(table, piles, (rows, table.text(first)), (places, columns), options)
-    agent, card = ("row", "column") if options.agents_in == "rows" else ("column", "row")
-    roles = {"agent": [agent], "stimulus": [card], "pile": ["cell"]}
-    origins = np.array(columns, object)[places]
-    sheet = Sheet(long, Layout("sort-wide", "sort"), roles, options, origins)
+    long, melted = melt(table, columns, rows, places, filters)
+    long.add(ROW, rows, table.text(first))
+    roles = about | {row_role: [ROW], column_role: [COLUMN], "pile": [CELL]}
+    sheet = Sheet(long, Layout("sort-wide", "sort", options=("agents_in",)), roles, options, melted)
     if remarks:
         sheet.notes.append(f"Columns that hold no piles were not read: {checks.listing(remarks)}.")
     return sheet

@@ -1,12 +1,16 @@
 """A file's content, unpacked, as text or JSON."""
 
+import bz2
 import gzip
 import io
 import json
+import lzma
+import re
 import zipfile
 import zlib
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from psiz._internal.storage import PathLike
 from psiz.readers.errors import Answer, ReadError
@@ -16,6 +20,21 @@ MAX_FILE_BYTES = 2 * 2**30  # once unpacked
 _NOT_TEXT = "is not a table that psiz can read. Save it as CSV (UTF-8) or xlsx."
 _IS_TEXT = [Answer("If it is text in another encoding", {"encoding": ...})]
 _MARKS_AND_SPACES = b"\xef\xbb\xbf\xff\xfe\x00 \t\r\n"
+# How each format begins.
+_SIGNATURES = {
+    "xlsx": rb"PK\x03\x04",
+    "npy": rb"\x93NUMPY",
+    "mat": rb"MATLAB \d\.\d MAT-file",
+    "rds": rb"X\n\0\0\0|A\r?\n[23]\r?\n\d{6}\r?\n",
+    "rda": rb"RD[XA][23]\r?\n",
+    "parquet": rb"PAR1\x15",
+    "sav": rb"\$FL[23]@",
+}
+_COMPRESSIONS: dict[bytes, Callable[[io.BytesIO], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY&SY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
 
 
 class File(NamedTuple):
@@ -26,11 +45,10 @@ class File(NamedTuple):
 
     @property
     def format(self) -> str:
-        """One of "xlsx", "npy", "json" and "text", going by the content."""
-        if self.data.startswith(b"PK\x03\x04"):
-            return "xlsx"
-        if self.data.startswith(b"\x93NUMPY"):
-            return "npy"
+        """Either "json", "text" or one of the binary formats, going by the content."""
+        for name, signature in _SIGNATURES.items():
+            if re.match(signature, self.data):
+                return name
         start = self.data[:400].translate(None, _MARKS_AND_SPACES)
         is_json = (
             start.startswith((b'{"', b"[{", b"[[", b'["')) or ".json" in Path(self.name).suffixes
@@ -78,7 +96,7 @@ class File(NamedTuple):
 
 
 def open_file(path: PathLike) -> File:
-    """Read a file whole, unpacking gzip, or a zip archive of one file."""
+    """Read a file whole, unpacking gzip, bzip2, xz, or a zip archive of one file."""
     name, source = str(path), Path(path).expanduser()
     if source.is_dir():
         raise IsADirectoryError(f"{name} is a folder; give the files in it.")
@@ -87,11 +105,19 @@ def open_file(path: PathLike) -> File:
     _check_size(name, source.stat().st_size)
     data = source.read_bytes()
     try:
-        if data.startswith(b"\x1f\x8b"):
-            data = _read_limited(name, gzip.GzipFile(fileobj=io.BytesIO(data)))
+        for signature, unpack in _COMPRESSIONS.items():
+            if re.match(signature, data):
+                data = _read_limited(name, unpack(io.BytesIO(data)))
         if data.startswith(b"PK\x03\x04"):
             data = _unzip(name, data)
-    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except (
+        OSError,
+        EOFError,
+        RuntimeError,
+        zipfile.BadZipFile,
+        zlib.error,
+        lzma.LZMAError,
+    ) as error:
         raise ReadError(f"{name} is truncated or damaged: {error}") from error
     return File(name, data)
 
@@ -113,7 +139,7 @@ def _unzip(name: str, data: bytes) -> bytes:
     return archive.read(members[0])
 
 
-def _read_limited(name: str, stream: IO[bytes] | gzip.GzipFile) -> bytes:
+def _read_limited(name: str, stream: io.BufferedIOBase) -> bytes:
     chunks, size = [], 0
     while chunk := stream.read(2**24):
         _check_size(name, size := size + len(chunk))

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from psiz.readers.cells import is_among, is_number
+from psiz.readers.cells import is_among, is_number, key
 from psiz.readers.tabular.parsing import N_SAMPLE_ROW, IsKnown, RawTable, count_known
 
 _BLANKS = [space * n for space in " \t\u00a0" for n in range(9)] + ["\x1a", "\ufeff"]
@@ -27,6 +27,8 @@ def is_filled(column: np.ndarray) -> np.ndarray:
 
 def first_row(sample: list[list[str]], is_known: IsKnown) -> int:
     """The header or, in a table without one, the first row of data."""
+    if surveys := [row for row in range(len(sample[:30])) if n_caption_row(sample[row : row + 3])]:
+        return surveys[0]
     extents = [max(np.flatnonzero([*map(bool, row)]), default=-1) + 1 for row in sample]
     usual = int(max(Counter(extents).items(), key=lambda item: item[::-1])[0])
     known = [count_known(row, is_known) for row in sample[:30]]
@@ -42,6 +44,17 @@ def first_row(sample: list[list[str]], is_known: IsKnown) -> int:
     while start and not _is_title(sample[start - 1], sample[start]):
         start -= 1
     return start
+
+
+def n_caption_row(rows: list[list[str]]) -> int:
+    """How many rows under a survey's header describe its columns: questions, and internal ids."""
+    if len(rows) > 2 and any(cell.startswith('{"ImportId"') for cell in rows[2]):
+        return 2
+    is_survey = len(rows) > 1 and any(
+        key(name) == "responseid" and key(caption) == "responseid" and name != caption
+        for name, caption in zip(rows[0], rows[1], strict=True)
+    )
+    return int(is_survey)
 
 
 def is_data(row: list[str]) -> bool:

@@ -8,11 +8,9 @@ Traceback (most recent call last):
 psiz.readers.errors.ReadError: the DataFrame, row 1, column 'Price (EUR)': 'dear' is not a number.
 """
 
-import io
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from tokenize import TokenError
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,14 +20,17 @@ from psiz._internal import checks
 from psiz._internal.storage import PathLike
 from psiz.readers import cells
 from psiz.readers.cells import as_text, key
-from psiz.readers.errors import ReadError
+from psiz.readers.errors import AmbiguityError, Answer, ReadError
 from psiz.readers.tabular import header as headers
+from psiz.readers.tabular import variables
 from psiz.readers.tabular.files import File, open_file
-from psiz.readers.tabular.parsing import IsKnown, RawTable, split_text, split_workbook
+from psiz.readers.tabular.parsing import IsKnown, RawTable, split_text
 from psiz.readers.tabular.table import Table
+from psiz.readers.tabular.workbook import Pick, split_workbook
 
 Source: TypeAlias = PathLike | pd.DataFrame | np.ndarray
 
+_MOST_SHEETS_OFFERED = 30
 TOO_LONG = "the row has more cells than the header; a cell that holds the separator needs quotes"
 TOO_SHORT = "the row stops before this column, so it is cut off or has lost a cell"
 
@@ -44,9 +45,9 @@ def read_table(
     decimal: str | None = None,
     strict: bool = True,
 ) -> Table:
-    """Read a delimited text file, xlsx workbook, JSON list, npy file, DataFrame or array.
+    """Read delimited text, a workbook, JSON, a file of variables, a DataFrame or an array.
 
-    Files may be gzipped or zipped. The separator is found from the content; titles, blank rows
+    Files may be compressed. The separator is found from the content; titles, blank rows
     and repeated headers are passed over.
 
     Parameters
@@ -63,24 +64,79 @@ def read_table(
     checks.option("decimal", decimal, [None, ".", ","])
     keys = set() if callable(expect) else set(map(key, expect))
     is_known = expect if callable(expect) else lambda name: key(name) in keys
-    if isinstance(source, pd.DataFrame):
-        table = _from_frame("the DataFrame", source)
-    elif isinstance(source, np.ndarray):
-        table = _from_array("the array", source)
-    else:
-        file = source if isinstance(source, File) else open_file(source)
-        if file.format == "npy":
-            table = _from_npy(file)
-        elif file.format == "json":
-            table = from_json(file.name, file.json(encoding))
-        elif file.format == "xlsx":
-            table = from_raw(split_workbook(file, is_known, sheet), header, is_known)
-        else:
-            table = from_raw(split_text(file, is_known, encoding), header, is_known)
+    if not isinstance(source, File | pd.DataFrame | np.ndarray):
+        source = open_file(source)
+    (table,) = tables_in(source, header, is_known, one_sheet(source, sheet), encoding).values()
     table.decimal = decimal
     if strict:
         check_row_lengths(table)
     return table
+
+
+def tables_in(
+    source: File | pd.DataFrame | np.ndarray,
+    header: bool | None,
+    is_known: IsKnown,
+    pick: Pick,
+    encoding: str | None,
+) -> dict[str, Table]:
+    """The worksheets or variables that `pick` takes, by name. A lone table is called ""."""
+    name = _name_of(source)
+    if isinstance(source, pd.DataFrame):
+        return {"": _from_frame(name, source)}
+    if isinstance(source, np.ndarray):
+        if not (frames := variables.array_frames(source)):
+            raise ReadError(f"{name} must have rows and columns; its shape is {source.shape}.")
+    elif source.format in variables.FORMATS:
+        frames = variables.frames_in(source)
+    elif source.format == "xlsx":
+        pages = split_workbook(source, is_known, pick)
+        return {title: from_raw(raw, header, is_known) for title, raw in pages.items()}
+    elif source.format == "json":
+        return {"": from_json(name, source.json(encoding))}
+    else:
+        return {"": from_raw(split_text(source, is_known, encoding), header, is_known)}
+    if list(frames) == [""]:
+        return {"": _from_frame(name, frames[""])}
+    likely = [title for title, frame in frames.items() if frame.size > 2] or list(frames)
+    return {
+        title: _from_frame(
+            f"{name}, variable {title!r}" if len(frames) > 1 else name, frames[title]
+        )
+        for title in pick(list(frames), likely)
+    }
+
+
+def one_sheet(source: File | pd.DataFrame | np.ndarray, sheet: str | None, *others: Answer) -> Pick:
+    """Picks the sheet named, or else the only one that holds a table."""
+    name = _name_of(source)
+
+    def pick(titles: list[str], likely: list[str]) -> list[str]:
+        if sheet is not None and sheet not in titles:
+            raise ReadError(f"{name} has no sheet {sheet!r}, only {checks.listing(titles)}.")
+        if sheet is None and len(likely) > 1:
+            question = f"{name} has several sheets. Which one is to be read?"
+            raise AmbiguityError(question, "sheet", likely[:_MOST_SHEETS_OFFERED], others)
+        return likely if sheet is None else [sheet]
+
+    return pick
+
+
+def with_header(table: Table, header: bool, is_known: IsKnown) -> Table:
+    """The table again, with its first row as names or as data."""
+    if table.raw is not None:
+        return replace(from_raw(table.raw, header, is_known), decimal=table.decimal)
+    if not header or table.has_header:
+        return table
+    names = [as_text(cells[0]) or f"unnamed {n}" for n, cells in enumerate(table.data.values(), 1)]
+    data = dict(zip(_unique(names), table.data.values(), strict=True))
+    return replace(table, data=data, has_header=True).take(np.arange(1, len(table)))
+
+
+def _name_of(source: File | pd.DataFrame | np.ndarray) -> str:
+    if isinstance(source, File):
+        return source.name
+    return "the DataFrame" if isinstance(source, pd.DataFrame) else "the array"
 
 
 def from_json(name: str, document: Any) -> Table:
@@ -88,6 +144,9 @@ def from_json(name: str, document: Any) -> Table:
     kinds = set(map(type, document)) if isinstance(document, list) else set()
     if document in ([], {}):
         raise ReadError(f"{name} is empty.")
+    if kinds == {list} and {type(record) for part in document for record in part} == {dict}:
+        parts = enumerate(document)  # exports that were joined end to end
+        return from_records(name, {(n, i): x for n, part in parts for i, x in enumerate(part)})
     if kinds not in ({dict}, {list}):
         keys = f" Its keys are {checks.listing(document)}." if isinstance(document, dict) else ""
         raise ReadError(f"{name} is JSON, but not a list of rows or an export psiz knows.{keys}")
@@ -104,14 +163,19 @@ def from_raw(raw: RawTable, header: bool | None, is_known: IsKnown) -> Table:
     rows = np.flatnonzero(~headers.blank_rows(raw.columns, len(raw.lines)))
     if not len(rows):
         raise ReadError(f"{raw.name} is empty.")
-    rows = rows[headers.first_row(headers.sample_rows(raw, rows), is_known) :]
+    sample = headers.sample_rows(raw, rows)
+    start = 0 if raw.has_header else headers.first_row(sample, is_known)
+    rows = rows[start:]
     names = raw.row(rows[0])
     if header is None:
-        header = not headers.is_data(names)
+        header = raw.has_header or not headers.is_data(names)
     if not header:
         used = filter(lambda column: headers.is_filled(column).any(), _rows_of(raw, rows))
         data = {str(place): column for place, column in enumerate(used, 1)}
         return Table(raw.name, data, raw.lines[rows], has_header=False, raw=raw)
+    if n_more := headers.n_caption_row(sample[start:]):
+        table = _under_header(raw, rows[0], rows[1 + n_more :])
+        return replace(table, captions=dict(zip(_unique(names), raw.row(rows[1]), strict=True)))
     repeats = headers.repeated_headers(raw, rows[0], rows[1:])
     pieces = np.split(rows, np.searchsorted(rows, repeats))
     table = _join([_under_header(raw, piece[0], piece[1:]) for piece in pieces])
@@ -172,7 +236,9 @@ def _from_frame(name: str, frame: pd.DataFrame) -> Table:
     if frame.columns.empty:
         raise ReadError(f"{name} is empty.")
     has_header = list(frame.columns) != list(range(frame.shape[1]))
-    if frame.index.name is not None or not pd.api.types.is_integer_dtype(frame.index):
+    captions = frame.attrs.get("psiz_captions", {})
+    is_labelled = has_header and len(frame) > 2 and set(frame.index) == set(frame.columns)
+    if is_labelled or frame.index.name is not None or frame.index.dtype.kind not in "iu":
         frame, has_header = frame.reset_index(allow_duplicates=True), True
     names = [as_text(name) or f"unnamed {n}" for n, name in enumerate(frame.columns, 1)]
     names = _unique(names) if has_header else [str(n + 1) for n in range(len(names))]
@@ -182,23 +248,11 @@ def _from_frame(name: str, frame: pd.DataFrame) -> Table:
     ]
     data = dict(zip(names, columns, strict=True))
     table = Table(name, data, np.arange(len(frame)), "row", has_header)
+    table.captions = captions
     is_blank = frame.isna().all(axis=1).to_numpy()
-    is_matrix = frame.shape[0] == frame.shape[1] and not has_header  # a triangle has a blank row
+    # A triangle has a blank row, and a condensed vector a blank for each pair not rated.
+    is_matrix = not has_header and frame.shape[1] in (1, len(frame))
     return table.take(~is_blank) if is_blank.any() and not is_matrix else table
-
-
-def _from_array(name: str, array: np.ndarray) -> Table:
-    if array.ndim != (1 if array.dtype.names else 2):
-        raise ReadError(f"{name} must have rows and columns; its shape is {array.shape}.")
-    return _from_frame(name, pd.DataFrame(array))
-
-
-def _from_npy(file: File) -> Table:
-    try:
-        array = np.load(io.BytesIO(file.data), allow_pickle=False)
-    except (ValueError, EOFError, MemoryError, SyntaxError, TokenError) as error:
-        raise ReadError(f"{file.name} is damaged, or not a plain array: {error}") from None
-    return _from_array(file.name, array)
 
 
 def _unique(names: list[str]) -> list[str]:

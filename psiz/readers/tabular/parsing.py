@@ -1,20 +1,21 @@
-"""Split text and workbooks into rows and columns, before anything is known of a header."""
+"""Split text into rows and columns, before anything is known of a header."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from psiz._internal import checks
 from psiz.readers.cells import as_text
-from psiz.readers.errors import AmbiguityError, ReadError
+from psiz.readers.errors import ReadError
 from psiz.readers.tabular.files import File
+from psiz.readers.tabular.printed import printed_rows
 
 MAX_COLUMNS = 20_000
 MAX_CELLS = 400_000_000
@@ -39,6 +40,17 @@ class RawTable:
     separator: str | None = None
     encoding: str | None = None
     ends_abruptly: bool = False  # the last line has no line end
+    has_header: bool = False  # the first row is known to be one
+
+    @classmethod
+    def of_rows(cls, name: str, rows: Mapping[int, Sequence[Any]], **more: Any) -> "RawTable":
+        """From the cells on each line."""
+        check_shape(name, len(rows), max(map(len, rows.values()), default=0))
+        columns = [
+            np.array(["" if cell is None else cell for cell in column], object)
+            for column in zip_longest(*rows.values())
+        ]
+        return cls(name, columns, np.array(list(rows), int), **more)
 
     def row(self, index: int) -> list[str]:
         return [as_text(column[index]) for column in self.columns]
@@ -56,6 +68,8 @@ class _Stream(io.TextIOBase):
 
 def split_text(file: File, is_known: IsKnown, encoding: str | None) -> RawTable:
     text, encoding = file.text(encoding)
+    if printed := printed_rows(file.name, text):
+        return RawTable.of_rows(file.name, printed, encoding=encoding, has_header=True)
     sample = _LINE_END.split(text[: 2**18].lstrip("\r\n "), N_SAMPLE_ROW + 1)
     sample = [line.strip(" ") for line in sample[:-1] or sample if line.strip()]
     separator = max(SEPARATORS, key=lambda mark: _fitness(sample, mark, is_known))
@@ -64,7 +78,7 @@ def split_text(file: File, is_known: IsKnown, encoding: str | None) -> RawTable:
     n_separator = _separators_before_line_ends(data, separator, ends_abruptly)
     seen = _split(sample + text[-(2**16) :].splitlines()[-3:], separator)
     width = min(np.diff(n_separator).max() + 1, max(map(len, seen)) + _SPARE_COLUMNS)
-    _check_shape(file.name, len(n_separator), width)
+    check_shape(file.name, len(n_separator), width)
     columns = _parse_columns(file.name, text, separator, width, seen)
     spans = np.ones(len(columns[0]), np.int64)
     if len(spans) < len(n_separator) - 1:  # some quoted cells run over several lines
@@ -76,55 +90,8 @@ def split_text(file: File, is_known: IsKnown, encoding: str | None) -> RawTable:
     )
 
 
-def split_workbook(file: File, is_known: IsKnown, sheet: str | None) -> RawTable:
-    """Read the sheet named, or else the only one that holds a table."""
-    import openpyxl
-
-    try:
-        book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
-        pages = {page.title: page for page in book.worksheets}
-        for page in pages.values():
-            page.reset_dimensions()  # some writers state them wrongly
-        if sheet is None:
-            samples = {
-                title: [[*map(as_text, row)] for row in islice(page.values, N_SAMPLE_ROW)]
-                for title, page in pages.items()
-            }
-            sheet = _only_table(file.name, samples, is_known)
-        elif sheet not in pages:
-            raise ReadError(f"{file.name} has no sheet {sheet!r}, only {checks.listing(pages)}.")
-        rows = list(pages[sheet].values)
-    except ReadError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise ReadError(f"{file.name} is not a readable xlsx workbook: {error}") from error
-    _check_shape(file.name, len(rows), max(map(len, rows), default=0))
-    columns = [
-        np.array(["" if cell is None else cell for cell in column], object)
-        for column in zip_longest(*rows)
-    ]
-    name = file.name if len(pages) == 1 else f"{file.name}, sheet {sheet!r}"
-    return RawTable(name, columns, np.arange(1, len(rows) + 1))
-
-
 def count_known(row: list[str], is_known: IsKnown) -> int:
     return sum(map(is_known, set(row[:200]) - {""}))
-
-
-def _only_table(name: str, samples: dict[str, list[list[str]]], is_known: IsKnown) -> str:
-    def having(count: Callable[[list[str]], int], least: int) -> list[str]:
-        return [title for title, rows in samples.items() if any(count(r) >= least for r in rows)]
-
-    titles = (
-        having(lambda row: count_known(row, is_known), 3)
-        or having(lambda row: sum(map(bool, row)), 2)
-        or having(any, 1)
-    )
-    if len(titles) > 1:
-        raise AmbiguityError(
-            f"{name} has several sheets. Which one is to be read?", "sheet", titles
-        )
-    return (titles or list(samples))[0]
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:
@@ -223,7 +190,7 @@ def _parse(
     }
 
 
-def _check_shape(name: str, n_row: int, n_column: int) -> None:
+def check_shape(name: str, n_row: int, n_column: int) -> None:
     if n_column > MAX_COLUMNS or n_row * n_column > MAX_CELLS:
         raise ReadError(
             f"{name} has {n_row:,} rows of up to {n_column:,} columns; the limits are "

@@ -15,7 +15,7 @@ from psiz.readers.cells import as_text, key
 from psiz.readers.errors import AmbiguityError, Answer, ReadError
 from psiz.readers.tabular import decimals
 from psiz.readers.tabular import header as headers
-from psiz.readers.tabular.parsing import RawTable
+from psiz.readers.tabular.parsing import RawTable, check_shape
 
 _N_SAMPLE = 200
 _HAS_WORD = re.compile(r"[^\W\d_]{2}")
@@ -36,6 +36,8 @@ class Table:
         JSON document its path.
     has_header : bool
         Without one, the columns are named "1", "2" and so on.
+    captions : dict of str to str
+        The questions that a survey's columns answer.
     """
 
     name: str
@@ -48,11 +50,18 @@ class Table:
     header_lines: tuple[int, ...] = ()  # where the header was repeated
     n_field: np.ndarray | None = None  # how many of the columns each row of a text file reaches
     surplus: np.ndarray | None = None  # which rows have cells beyond the header
+    captions: dict[str, str] = field(default_factory=dict)
+    added: frozenset[str] = frozenset()
     _codes: dict[str, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict, init=False)
 
     @property
     def columns(self) -> list[str]:
         return list(self.data)
+
+    @property
+    def own_columns(self) -> list[str]:
+        """The columns of the file, without those that `add` made."""
+        return [column for column in self.data if column not in self.added]
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -142,10 +151,20 @@ class Table:
         return pd.DataFrame(columns, pd.Index(self.lines, name=self.unit), dtype=object)
 
     def add(self, column: str, codes: np.ndarray, texts: Iterable[str]) -> None:
-        """Add a column whose cells are ``texts[codes]``."""
+        """Add or replace a column, whose cells are ``texts[codes]``."""
+        self.added |= {column} - set(self.data)
         merged, distinct = pd.factorize(np.array(list(texts), object))
         codes = merged.astype(np.int32)[codes]
         self.data[column], self._codes[column] = distinct[codes], (codes, distinct)
+
+    def spread(self, column: str, entries: list[list[str]]) -> list[str]:
+        """Add a column for each place in `entries`, which has a list for each text of `codes`."""
+        codes, width = self.codes(column)[0], max(map(len, entries), default=0)
+        check_shape(self.name, len(self), len(self.data) + width)
+        names = [f"{column}[{place}]" for place in range(width)]
+        for place, name in enumerate(names):
+            self.add(name, codes, [parts[place] if place < len(parts) else "" for parts in entries])
+        return names
 
     def take(self, rows: np.ndarray) -> Self:
         """The rows picked by indices or a mask. They keep their line numbers."""
@@ -180,8 +199,9 @@ class Table:
         """Which rows stop early, in a file that does not leave off trailing blanks by habit."""
         if self.n_field is None or self.raw is None or not self.has_header:
             return np.zeros(len(self), bool)
-        is_short = self.n_field < len(self.data)
-        if is_short.sum() > 1 and headers.is_filled(self.data[self.columns[-1]])[~is_short].all():
+        own = self.own_columns
+        is_short = self.n_field < len(own)
+        if is_short.sum() > 1 and headers.is_filled(self.data[own[-1]])[~is_short].all():
             is_short[:-1] = False
             is_short[-1] = self.raw.ends_abruptly and self.n_field[-1] < self.n_field[:-1].min()
         return is_short

@@ -5,7 +5,8 @@ import pkgutil
 from functools import cache
 
 from psiz.readers.layouts.layout import KindReader
-from psiz.readers.options import OPTIONS, Options
+from psiz.readers.options import Options
+from psiz.trials import KINDS
 
 
 @cache
@@ -14,7 +15,7 @@ def readers() -> dict[str, KindReader]:
     names = (module.name for module in pkgutil.iter_modules(__path__))
     found = [importlib.import_module(f"{__name__}.{name}").READER for name in names]
     by_kind = {reader.kind: reader for reader in found}
-    return {kind: by_kind[kind] for kind in OPTIONS["kind"].choices if kind in by_kind}
+    return {kind: by_kind[kind] for kind in KINDS if kind in by_kind}
 
 
 def implied_kind(options: Options) -> str | None:

@@ -1,6 +1,8 @@
 """Odd-one-out trials: some stimuli, and the one that is least like the others."""
 
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -40,20 +42,25 @@ def odd_one_out_trials(sheet: Sheet, labels: LabelList | None) -> OddOneOutObser
     )
 
 
+def _describe(obs: OddOneOutObservations, trial: int, names: list[Any]) -> str:
+    return f"{names[-1]!r} was the odd one out beside {checks.listing(names[:-1], 4)}."
+
+
 def _unnamed(table: Table, options: Options) -> tuple[Layout, Roles]:
     columns = table.columns
     if options.odd_column is None:
         places = range(1, len(columns) + 1)
         raise AmbiguityError(f"{shape_of(table)}. Which holds the odd one?", "odd_column", places)
     odd = checks.count("odd_column", options.odd_column, high=len(columns))
-    return unnamed_layout(table, "oddoneout"), {"stimuli": columns, "odd": [columns[odd - 1]]}
+    layout = replace(unnamed_layout(table, "oddoneout"), options=("odd_column",))
+    return layout, {"stimuli": columns, "odd": [columns[odd - 1]]}
 
 
 _layout = partial(Layout, kind="oddoneout", evidence=Evidence.SHAPE)
 
 READER = KindReader(
     "oddoneout",
-    roles=(Role("stimuli", "Stimuli", 3, None), Role("odd", "The odd one")),
+    roles=(Role("stimuli", "Stimuli", 3, None), Role("odd", "The odd one", 1, None)),
     layouts=(
         _layout("odd-sheet", needs=_ODD, evidence=Evidence.ANSWER, is_general=True),
         _layout(
@@ -70,6 +77,8 @@ READER = KindReader(
         _layout("odd-sheet", needs=_ODD | {"odd": ANSWER}, evidence=Evidence.NONE, is_general=True),
     ),
     build=odd_one_out_trials,
+    describe=_describe,
+    options=("answers",),
     is_implied=lambda options: options.odd_column,
     unnamed=_unnamed,
 )

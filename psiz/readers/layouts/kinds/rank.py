@@ -1,13 +1,15 @@
 """Rank trials: a query, and the references that are most like it."""
 
-import json
 from functools import partial
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from psiz.readers.cells import as_text
+from psiz._internal.checks import listing
+from psiz.readers.cells import as_text, key
 from psiz.readers.errors import AmbiguityError, Answer, ReadError, Role
-from psiz.readers.labels import LabelList
+from psiz.readers.labels import IS_MEDIA, LabelList
 from psiz.readers.layouts.answers import BLANK, find_places
 from psiz.readers.layouts.choices import in_order, shown_in
 from psiz.readers.layouts.layout import Evidence, KindReader, Layout, Roles
@@ -15,9 +17,10 @@ from psiz.readers.layouts.names import ANSWER, SIDES, STIMULI
 from psiz.readers.layouts.sheet import Sheet
 from psiz.readers.layouts.stimuli import repeats
 from psiz.readers.layouts.unnamed import shape_of, unnamed_layout
-from psiz.readers.log import NO_RESPONSE, NOT_A_TRIAL
+from psiz.readers.log import NO_RESPONSE
 from psiz.readers.options import Options
 from psiz.readers.tabular import Table
+from psiz.readers.tabular.nested import media_in
 from psiz.trials import RankObservations
 from psiz.trials.rank import MAX_UNRANKED_SELECT
 
@@ -37,8 +40,8 @@ _CHOSEN_FIRST = {
     "references": "winner loser, closer (farther|further), near far, positive negative, "
     "primary alternate, chosen (un|not)chosen",
 }
-_JSPSYCH = {"query": "stimulus", "references": "choices", "selected": "response"}
 _COLLECT = {"query": "qidx", "references": "r#idx", "selected": "c#idx", **_RANK_DESIGN}
+_VOTES = ("boolean", "count")
 _SECONDS = {"rt_s": "responsetime"}
 
 
@@ -48,15 +51,19 @@ def _triplet(form: str, query: str, answer: str = "winner") -> dict[str, str]:
 
 
 def rank_trials(sheet: Sheet, labels: LabelList | None) -> RankObservations:
-    if sheet.layout.name == "jspsych":
-        _unpack_choices(sheet)
+    if sheet.layout.name == "salmon" and not sheet.layout.has_ids:
+        _restore_file_names(sheet)
     references, selected = sheet.roles["references"], sheet.roles["selected"]
     shown = shown_in(sheet, sheet.roles["query"] + references, RankObservations.max_present, labels)
-    count = None
-    if sheet.layout.answers in ("boolean", "count"):
-        places, count = _votes(sheet, selected[0])
+    count, votes = None, sheet.layout.answers if sheet.layout.answers in _VOTES else None
+    if sheet.options.responses and len(references) == 2 and selected[0] not in references:
+        votes = sheet.options.responses
+        sheet.uses.add("responses")
+    if votes:
+        places, count = _votes(sheet, selected[0], votes)
         shown.require(slice(3))
     else:
+        sheet.uses.add("answers")
         places = find_places(shown, selected, 1)
     for column, is_repeat in zip(references, repeats(shown.codes[1:]), strict=True):
         sheet.reject(is_repeat, column, "is already a reference in this trial")
@@ -74,9 +81,7 @@ def rank_trials(sheet: Sheet, labels: LabelList | None) -> RankObservations:
         trials = np.flatnonzero(step < n_select[rows])
         priority[place[trials] + 1, trials] = step
     stimulus_set, origin = in_order(stimuli, priority)
-    knows_screen = (
-        sheet.layout.answers not in ("boolean", "count") and selected[0] not in references
-    )
+    knows_screen = not votes and selected[0] not in references
     sheet.list_catch_trials(rows, (stimuli[1:] == stimuli[0]).any(axis=0))
     return RankObservations(
         stimulus_set,
@@ -100,10 +105,12 @@ def _design(sheet: Sheet, places: np.ndarray, n_reference: np.ndarray) -> tuple[
         n_select = np.where(is_count, np.minimum(n_select, asked), n_select).astype(int)
     if sheet.options.n_select:
         n_select = np.minimum(n_select, sheet.options.n_select)
+    people = Answer("Each column of choices is a participant", {"agents_in": "columns"})
+    by_person = [people] * ("selected" in sheet.options.roles)
     for step, (name, is_repeat) in enumerate(zip(selected, repeats(places), strict=True)):
         is_gap = ~is_given[step] & is_given[step:].any(axis=0)
         sheet.reject(is_gap, name, "is no choice, yet a later choice was made")
-        sheet.reject(is_repeat, name, "was already chosen in this trial")
+        sheet.reject(is_repeat, name, "was already chosen in this trial", *by_person)
     is_ranked = np.full(len(table), sheet.options.is_ranked is not False)
     if sheet.options.is_ranked is None and (column := sheet.column("is_ranked")):
         flag = table.to_booleans(column)
@@ -114,11 +121,11 @@ def _design(sheet: Sheet, places: np.ndarray, n_reference: np.ndarray) -> tuple[
     return n_select, is_ranked
 
 
-def _votes(sheet: Sheet, column: str) -> tuple[np.ndarray, np.ndarray | None]:
+def _votes(sheet: Sheet, column: str, style: str) -> tuple[np.ndarray, np.ndarray | None]:
     """cblearn's responses: the place chosen, and for counts how many times."""
     table = sheet.table
     sheet.drop(table.is_missing(column), NO_RESPONSE)
-    if sheet.layout.answers == "boolean":
+    if style == "boolean":
         is_first = table.to_booleans(column)
         numbers = table.to_numbers(column)
         is_first = np.where(np.isin(numbers, [-1, 0, 1]), numbers == 1, is_first)
@@ -134,30 +141,42 @@ def _votes(sheet: Sheet, column: str) -> tuple[np.ndarray, np.ndarray | None]:
     return (votes < 0).astype(np.int32)[None], np.abs(votes)
 
 
-def _unpack_choices(sheet: Sheet) -> None:
-    """Give each entry of jsPsych's list of choices a column, and leave out the other screens."""
-    table, column = sheet.table, sheet.roles["references"][0]
-    codes, texts = table.codes(column)
-    lists = [_json_list(text) for text in texts]
-    if category := table.find("trial_category"):
-        sheet.drop(table.is_missing(category), NOT_A_TRIAL)
-    is_list = np.array([isinstance(entries, list) for entries in lists], bool)
-    is_damaged = ~is_list & np.array([text.startswith("[") for text in texts], bool)
-    sheet.reject(is_damaged[codes], column, "is not a JSON list of stimuli")
-    sizes = np.array([len(entries or []) for entries in lists], int)[codes]
-    sheet.drop(sizes < 2, NOT_A_TRIAL)
-    width = min(sizes[sheet.is_live].max(initial=2), RankObservations.max_present)
-    sheet.roles["references"] = [f"{column}[{place}]" for place in range(width)]
-    for place, name in enumerate(sheet.roles["references"]):
-        entries = [as_text(e[place]) if e and place < len(e) else "" for e in lists]
-        table.add(name, codes, entries)
+def _restore_file_names(sheet: Sheet) -> None:
+    """Salmon cuts a file's name short at a space. Its markup has all of it, and so have its ids."""
+    table = sheet.table
+    columns = [*sheet.roles["query"], *sheet.roles["references"], *sheet.roles["selected"]]
+    labels = {text for column in columns for text in table.codes(column)[1]}
+    sides = [key(column).removesuffix("filename") for column in columns]
+    if all(map(IS_MEDIA.fullmatch, filter(None, labels))) or not all(map(table.find, sides[:3])):
+        return
+    shown = [table.find(f"{side} html", f"{side} object") for side in sides[:3]]
+    cut: dict[str, str] = {}
+    whole: dict[str, str] = {}
+    for column, side, markup in zip(columns, sides, shown, strict=False):
+        ids = table.text(side)
+        rows = np.flatnonzero(~pd.Index(ids).duplicated())
+        cut |= zip(ids[rows], table.text(column)[rows], strict=True)
+        for row in rows if markup else []:
+            if files := media_in(as_text(table.data[markup or ""][row])):
+                whole[ids[row]] = files[0].rpartition("/")[2]
+    names = cut | {n: name for n, name in whole.items() if " " in name}
+    if len(set(names.values())) < len(names):
+        names = {n: n for n in names}
+        sheet.notes.append("Several stimuli have one file name, so they are named by their ids.")
+    if names != cut and table.find(sides[3]):
+        for column, side in zip(columns, sides, strict=True):
+            codes, ids = table.codes(side)
+            table.add(column, codes, [names.get(n, str(n)) for n in ids])
 
 
-def _json_list(text: str) -> list[object] | None:
-    try:
-        return json.loads(text) if text.startswith("[") else None
-    except (ValueError, RecursionError):
-        return None
+def _describe(obs: RankObservations, trial: int, names: list[Any]) -> str:
+    end = 1 + obs.n_select[trial]
+    chosen = listing(names[1:end]) + (" was" if end == 2 else " were")
+    order = ", in that order," if end > 2 and obs.is_ranked[trial] else ""
+    said = f"{chosen} chosen{order} as more like {names[0]!r} than {listing(names[end:], 4)}."
+    some = obs.stimulus_set[:: max(len(obs) // 5_000, 1)]
+    is_apart = len(obs) > 9 and not np.isin(some[:, 0], some[:, 1:]).any()
+    return said + " No query occurs as a reference." * is_apart
 
 
 def _unnamed(table: Table, options: Options) -> tuple[Layout, Roles]:
@@ -209,12 +228,13 @@ READER = KindReader(
         _by_id("next-csv", needs=_triplet("{}id", "center"), takes=_SECONDS),
         Layout("triplettools", "rank", _triplet("{}", "center", "answer"), marks="samplealg"),
         Layout("next-sheet", "rank", _triplet("{}", "center", "answer")),
-        Layout("jspsych", "rank", _JSPSYCH, {"rt_ms": "rt"}, answers="from0"),
         _by_id("psiz-collect", needs=_COLLECT),
         _general("rank-sheet", needs=_RANK, takes=_RANK_DESIGN),
         _general("winner-loser", needs=_CHOSEN_FIRST, is_chosen_first=True),
     ),
     build=rank_trials,
+    describe=_describe,
+    options=("n_select", "is_ranked"),
     is_implied=lambda options: options.responses or options.n_select,
     unnamed=_unnamed,
 )

@@ -1,14 +1,17 @@
 """Free sorts: one row for each card that was placed."""
 
 import unicodedata
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from psiz.readers.errors import ReadError, Role
+from psiz._internal.checks import listing
+from psiz.readers.errors import Answer, ReadError, Role
 from psiz.readers.labels import LabelList
 from psiz.readers.layouts.layout import Evidence, KindReader, Layout
-from psiz.readers.layouts.names import ITEM
+from psiz.readers.layouts.names import ITEM, unused
+from psiz.readers.layouts.participants import is_repetition, telling_apart
 from psiz.readers.layouts.sheet import Sheet
 from psiz.readers.layouts.stimuli import Shown
 from psiz.readers.log import NO_RESPONSE
@@ -19,6 +22,7 @@ _SORT = {
     "stimulus": f"card(label|name)?, {ITEM}(label|name)?, term, label, (card|{ITEM})id",
     "pile": "pile(id|number|nr)?, categoryid, (pile|category)(label|name)?, cluster, group(id)?",
 }
+_OF_OTHERS = {"query", "selected", "stimuli", "odd", "rating"}
 _TRIAL = {"trial": "trial(id|number|nr)?, sort(id)?, deck"}
 
 
@@ -32,7 +36,9 @@ def sort_trials(sheet: Sheet, labels: LabelList | None) -> SortObservations:
     ordered = np.sort(placing)
     is_again = np.isin(placing, ordered[1:][ordered[1:] == ordered[:-1]])
     is_again[is_again] = pd.Index(placing[is_again]).duplicated()
-    sheet.reject(is_again, card_column[0], "is already in a pile of this sort")
+    if (is_again & sheet.is_live).any():
+        answers = _other_sorts(sheet, [sort, shown.codes[0]])
+        sheet.reject(is_again, card_column[0], "is already in a pile of this sort", *answers)
     shown.identify()
     sheet.drop(np.bincount(sort, sheet.is_live)[sort] == 1, "only card")
     rows, stimuli, names = shown.settle()
@@ -57,6 +63,26 @@ def sort_trials(sheet: Sheet, labels: LabelList | None) -> SortObservations:
         stimulus_labels=names,
         position=position if "trial" in sheet.roles else None,  # else rows are listed by pile
         **sheet.details(rows[first]),
+    )
+
+
+def _other_sorts(sheet: Sheet, placing: list[np.ndarray]) -> list[Answer]:
+    """The columns that would tell apart the sorts in which the cards come again."""
+    answers = []
+    for column in telling_apart(sheet, placing, unused(sheet.table, sheet.roles), 2):
+        if "agent" not in sheet.roles and not is_repetition(column):
+            answers.append(Answer("It names the participants", {"columns": {"agent": column}}))
+        else:
+            answers.append(Answer("It tells the sorts apart", {"columns": {"trial": column}}))
+    return answers
+
+
+def _describe(obs: SortObservations, trial: int, names: list[Any]) -> str:
+    pile = obs.pile[trial, : len(names)]
+    largest = [names[place] for place in np.flatnonzero(pile == np.bincount(pile).argmax())]
+    return (
+        f"{len(names):,} stimuli were sorted into {len(set(pile)):,} piles, of which the largest "
+        f"holds {listing(largest, 4)}."
     )
 
 
@@ -94,10 +120,14 @@ def _sort_of_row(sheet: Sheet) -> np.ndarray:
 
 READER = KindReader(
     "sort",
-    roles=(Role("stimulus", "Card"), Role("pile", "Pile")),
+    roles=(Role("stimulus", "Card"), Role("pile", "Pile", 1, None)),
     layouts=(
         Layout("sort-long", "sort", _SORT, _TRIAL, evidence=Evidence.COMMON, is_general=True),
     ),
     build=sort_trials,
-    is_implied=lambda options: options.agents_in in ("rows", "columns"),
+    describe=_describe,
+    is_implied=lambda options: (
+        options.piles_in
+        or (options.agents_in in ("rows", "columns") and not options.roles.keys() & _OF_OTHERS)
+    ),
 )

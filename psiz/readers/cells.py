@@ -74,6 +74,10 @@ def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return merged.astype(np.int32)[codes], texts
 
 
+def is_filled(column: np.ndarray) -> np.ndarray:
+    return column != (b"" if column.dtype.kind == "S" else "")
+
+
 def is_among(values: np.ndarray, texts: list[str]) -> np.ndarray:
     """Which cells are, before any trimming, one of `texts`."""
     if values.dtype.kind != "S":

@@ -76,7 +76,8 @@ def _repeats_a_piece(
         if (content := digest[rows].tobytes()) not in seen:
             seen[content] = part.reading.source
             continue
-        is_copy[rows], original = True, seen[content]
+        is_copy[rows] = True
+        original = original if seen[content] == part.reading.source else seen[content]
         distinct = rows[np.unique(digest[rows], return_index=True)[1]]
         is_sure[rows] = len(distinct) > 1 and obs.n_present[distinct].sum() >= _FEWEST_STIMULI
     is_whole = obs.has_agents and len(obs) > 1 and is_copy[piece == piece.max()].all()

@@ -79,7 +79,9 @@ def _is_hdf5(source: Source) -> bool:
     if not isinstance(source, str | os.PathLike):
         return False
     path = Path(source).expanduser()
-    return path.suffix.lower() in (".h5", ".hdf5") or (path.is_file() and h5py.is_hdf5(path))
+    return path.suffix.lower() in (".h5", ".hdf5") or (
+        path.suffix != ".mat" and path.is_file() and h5py.is_hdf5(path)
+    )
 
 
 def _read_sheet(

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import pytest
+
 import psiz
 
 
@@ -41,3 +43,30 @@ def read_text(folder, text, name="trials.csv", **options):
 
 def left_out(obs):
     return list(zip(obs.reading.left_out["line"], obs.reading.left_out["reason"], strict=True))
+
+
+def asked(folder, text, **options):
+    """The error that reading raises."""
+    with pytest.raises(psiz.readers.ReadError) as caught:
+        read_text(folder, text, **options)
+    return caught.value
+
+
+def answered(folder, text, index=0, **options):
+    """The observations that one of the error's answers leads to."""
+    answer = asked(folder, text, **options).answers[index]
+    return read_text(folder, text, **answer.added_to(options))
+
+
+def ratings(obs):
+    """Each rating as "participant:first-second=value", in any order."""
+    found = (f"{who or ''}:{'-'.join(sorted(pair))}={x:g}" for who, pair, x in judgments(obs))
+    return sorted(found)
+
+
+def picks(obs):
+    return [(query, *chosen) for _, query, chosen, _ in judgments(obs)]
+
+
+def piles(*names):
+    return frozenset(map(frozenset, names))

@@ -12,14 +12,10 @@ from hypothesis import strategies as st
 import psiz
 from psiz.export import write_csv
 from psiz.readers import AmbiguityError, ReadError
-from tests.readers.plain import judgments, left_out, read_text
+from tests.readers.plain import judgments, left_out, picks, read_text
 
 HEAD = "query,ref1,ref2,ref3,choice1,choice2\n"
 LABELS = ["007", "7", "1.0", "NA", "=1+1", "'tis", "a,b", "雀", "0", "1", "left", "image2", " x"]
-
-
-def picks(obs):
-    return [(query, *chosen) for _, query, chosen, _ in judgments(obs)]
 
 
 @given(st.data())

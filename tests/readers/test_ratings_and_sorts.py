@@ -6,7 +6,7 @@ import pytest
 
 import psiz
 from psiz.readers import AmbiguityError, MixedKindsError, ReadError
-from tests.readers.plain import counted, judgments, left_out, read_text
+from tests.readers.plain import counted, judgments, left_out, piles, read_text
 
 PAIRS = {"ab": 1, "ac": 2, "bc": 0, "ad": 4, "bd": 5, "cd": 6.5}
 EXPECTED = Counter((None, frozenset(pair), rating) for pair, rating in PAIRS.items())
@@ -102,10 +102,6 @@ def test_a_stated_scale(tmp_path):
     assert read_text(tmp_path, text, scale=(1, 10)).rating_scale.n_level == 10
     with pytest.raises(ReadError, match=r"line 3, column 'similarity': '9' is off the scale"):
         read_text(tmp_path, text, scale=(1, 7))
-
-
-def piles(*names):
-    return frozenset(map(frozenset, names))
 
 
 def test_a_filled_in_sort_sheet(tmp_path):

@@ -121,7 +121,7 @@ def _from_stimulus(screens: _Screens) -> Sheet | None:
     if entries is None:
         return None
     width = Counter(len(parts) for parts in entries if parts[1:]).most_common(1)[0][0]
-    entries = [parts if len(parts) == width else [] for parts in entries]
+    entries = _without_instructions([parts if len(parts) == width else [] for parts in entries])
     shown, is_trial = table.spread(column, entries), np.array([*map(bool, entries)])[codes]
     if width == 2:
         return _ratings(screens, shown, is_trial)
@@ -135,6 +135,19 @@ def _from_stimulus(screens: _Screens) -> Sheet | None:
         )
         raise AmbiguityError(question, "kind", ["rank", "oddoneout"])
     return screens.sheet("oddoneout", {"stimuli": shown}, answers)
+
+
+def _without_instructions(entries: list[list[str]]) -> list[list[str]]:
+    """Blank the screens that split by chance: they share no part with the many that do."""
+    counts = Counter(part for parts in entries for part in set(parts))
+    is_lone = [bool(parts) and all(counts[part] == 1 for part in parts) for parts in entries]
+    has_prose = [any(map(is_prose, parts)) for parts in entries]
+    n_screen = sum(map(bool, entries))
+    is_rare, is_prose_rare = 10 * sum(is_lone) <= n_screen, 2 * sum(has_prose) < n_screen
+    return [
+        [] if lone and (is_rare or (prose and is_prose_rare)) else parts
+        for parts, lone, prose in zip(entries, is_lone, has_prose, strict=True)
+    ]
 
 
 def _pairs_among_prose(texts: list[str]) -> list[list[str]] | None:

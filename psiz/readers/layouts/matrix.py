@@ -74,9 +74,10 @@ def _starts_with_labels(table: Table) -> bool:
     low, high = inner[is_rated].min(), inner[is_rated].max()
     is_whole = (numbers % 1 == 0).all() and (inner[is_rated] % 1 != 0).any()
     is_far = (numbers > high + 2 * (high - low)).all() and len(names) > 3
-    if not corner and is_far and (is_whole or np.all(np.diff(numbers) > 0)):
+    is_rising = len(names) > 4 and (np.diff(numbers) > 0).all()
+    if not corner and is_far and (is_whole or is_rising):
         return True
-    if len(names) > 3 and is_whole + is_far + np.all(np.diff(numbers) > 0) * (len(names) > 4) > 1:
+    if len(names) > 3 and np.count_nonzero([is_whole, is_far, is_rising]) > 1:
         question = (
             f"The first row and column of {table.name} are {checks.listing(names, 3)}, which are "
             "unlike its other numbers. Are they the names of the stimuli?"
@@ -87,7 +88,7 @@ def _starts_with_labels(table: Table) -> bool:
 
 def _named_by_rows(table: Table) -> Table | None:
     """Give a matrix that names only its rows the same names for its columns."""
-    if not 3 <= len(table.columns) <= len(table) + 3 <= len(table.columns) + 3:
+    if not 2 <= len(table) <= len(table.raw.columns if table.raw else table.columns):
         return None
     bare = with_header(table, False, lambda _: False)
     first, *columns = bare.columns

@@ -84,7 +84,9 @@ def _lay_out(table: Table, options: Options, labels: LabelList | None) -> Sheet:
     if options.piles_in:
         return pile_columns_sheet(table, options)
     if kind == "sort" and options.agents_in in ("rows", "columns"):
-        return wide_sort_sheet(table, options)
+        found = None if options.kind or named else matching.find_layout(table, options)
+        if found is None or found[0].kind == "sort":
+            return wide_sort_sheet(table, options)
     if sheet := _named_sheet(table, options):
         return sheet
     if may_be_rated and (sheet := wide.pair_columns_sheet(table, options)):

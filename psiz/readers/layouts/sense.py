@@ -4,6 +4,7 @@ Each check asks only on evidence that an honest file does not give, and `accept`
 """
 
 import re
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from psiz.readers.layouts.part import Part
 from psiz.readers.layouts.sheet import Sheet
 from psiz.readers.layouts.suggestions import suggestions
 from psiz.readers.options import Options
+from psiz.readers.tabular import Table
 from psiz.trials import RankObservations, SortObservations
 from psiz.trials.off_scale import off_scale
 
@@ -30,7 +32,8 @@ def check_sense(parts: list[Part], options: Options) -> None:
             _query_is_a_prompt(obs, sheet)
             _references_are_scale_points(obs, sheet)
         elif isinstance(obs, SortObservations):
-            _piles_are_ratings(sheet)
+            if sheet.melted is None:
+                check_piles(sheet.table, sheet.roles["pile"], options)
             _cards_are_piles(obs, sheet)
         elif obs.kind == "rate":
             _rater_is_a_mean(sheet)
@@ -86,19 +89,21 @@ def _count_from_start(texts: np.ndarray) -> bool:
     return bool(numbers[0] <= 1 and (np.diff(numbers) == 1).all())
 
 
-def _piles_are_ratings(sheet: Sheet) -> None:
-    table = sheet.melted.table if sheet.melted else sheet.table
-    for column in sheet.melted.columns[:50] if sheet.melted else sheet.roles["pile"]:
+def check_piles(table: Table, columns: list[str], options: Options) -> None:
+    """Ask if columns that are to be read as piles hold ratings. A wide table is asked first."""
+    for column in columns[:50]:
         texts = [*map(as_text, table.data[column][:50])]
         n_fraction = sum(is_number(x) and bool(re.search(r"[.,]\d*[1-9]", x)) for x in set(texts))
-        if n_fraction > max(2, len(texts) / 2) or (sheet.melted and _RATED.search(column)):
-            undone = {"kind": "rate", "agents_in": None}
+        if n_fraction > max(2, len(texts) / 2) or (columns[1:] and _RATED.search(column)):
+            undone: dict[str, Any] = {"kind": "rate"} | (
+                {"agents_in": None} if options.agents_in else {}
+            )
             answers = [Answer(x.caption, undone | x.options) for x in suggestions(table, "rate")]
             question = (
-                f"{table.name}, column {column!r}: {listing(texts, 3)} look like ratings. Are they "
-                "the piles of a sort?"
+                f"{table.name}, column {column!r}: {listing(texts[:3])} look like ratings. Are "
+                "they the piles of a sort?"
             )
-            doubt(sheet.options, "piles", question, *answers)
+            doubt(options, "piles", question, *answers or [Answer("No, ratings", undone)])
 
 
 def _cards_are_piles(obs: SortObservations, sheet: Sheet) -> None:

@@ -49,9 +49,9 @@ def suggestions(table: Table, kind: str | None) -> list[Answer]:
         for columns in _likely_answers(chosen) or _likely_answers(few):
             n_answer = len({text for name in columns for text in cells[name]} - {""})
             found += _choices(shown, columns, may_be_odd=n_answer >= len(shown))
-    elif asked := [x for x in others if x in table.captions and _QUESTION.fullmatch(x)]:
-        if pairs_in([table.captions[name] for name in asked]):
-            found.append(("rate", _answer("Each question names a pair", rating=asked)))
+    asked = [name for name in others if name in table.captions and _QUESTION.fullmatch(name)]
+    if asked and not shown and pairs_in([table.captions[name] for name in asked]):
+        found.append(("rate", _answer("Each question names a pair", rating=asked)))
     return [answer for of_kind, answer in found if kind in (None, of_kind)]
 
 

@@ -111,7 +111,7 @@ def _are_parallel(table: Table, columns: list[str], mark: str) -> bool:
         return False
     heads = [[*map(as_text, table.data[column][:_N_SAMPLE])] for column in columns]
     rows = [row for row in zip(*heads, strict=True) if row[0]]
-    if all(is_number(cell) for row in rows for cell in row) and (mark == table.decimal or rows[9:]):
+    if all(is_number(cell) for row in rows for cell in row):
         return False  # decimal commas
     sizes = [{len(nested.listed(cell, mark) or []) for cell in row} for row in rows]
     is_label = any(row[0] in row[1:] for row in rows)

@@ -58,7 +58,8 @@ def has_column_for_each_person(roles: Roles, options: Options) -> bool:
     """Several choices are one person's ranking, unless there are more than can be ranked."""
     if "selected" in roles and options.agents_in != "columns":
         return len(roles["selected"]) > len(roles["references"]) and "selected" in options.roles
-    return len(roles[_answer_role(roles)]) > 1 or options.agents_in == "columns"
+    is_named = options.agents_in == "columns" and bool(options.roles.keys() & ANSWER_ROLES)
+    return len(roles[_answer_role(roles)]) > 1 or is_named
 
 
 def person_columns_sheet(table: Table, layout: Layout, roles: Roles, options: Options) -> Sheet:

@@ -12,6 +12,7 @@ from psiz.readers.errors import AmbiguityError, Answer, ReadError
 from psiz.readers.layouts.layout import Layout
 from psiz.readers.layouts.matching import given_roles
 from psiz.readers.layouts.matrix import REMARKS, require_distinct
+from psiz.readers.layouts.sense import check_piles
 from psiz.readers.layouts.sheet import CELL, COLUMN, ROW, Sheet
 from psiz.readers.layouts.wide import body_of, carried_by, melt
 from psiz.readers.options import Options
@@ -31,6 +32,7 @@ class _Traits(NamedTuple):
 
 
 def wide_sort_sheet(table: Table, options: Options) -> Sheet:
+    check_piles(table, given_roles(table, options).get("pile") or table.columns[1:], options)
     if options.agents_in not in ("rows", "columns"):
         raise AmbiguityError(
             f"{table.name} is a wide table of sorts. Is each participant a row or a column?",

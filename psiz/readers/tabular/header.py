@@ -21,10 +21,6 @@ def blank_rows(columns: list[np.ndarray], n_row: int) -> np.ndarray:
     return is_blank
 
 
-def is_filled(column: np.ndarray) -> np.ndarray:
-    return column != (b"" if column.dtype.kind == "S" else "")
-
-
 def first_row(sample: list[list[str]], is_known: IsKnown) -> int:
     """The header or, in a table without one, the first row of data."""
     if surveys := [row for row in range(len(sample[:30])) if n_caption_row(sample[row : row + 3])]:
@@ -36,7 +32,8 @@ def first_row(sample: list[list[str]], is_known: IsKnown) -> int:
     # Labels such as "image3" look like names too, so a header must stand out from the rows below.
     stands_out = known[best] >= 2 + np.median(known[best + 1 :] or [0])
     if stands_out and extents[best] >= usual - 1 and not _has_numbers(sample[:best], usual):
-        return best
+        names = set(sample[best]) - {""}  # it may head a file that was appended to another
+        return next(n for n, row in enumerate(sample) if len(names & set(row)) > 0.7 * len(names))
     if heads := [row for row in range(len(known)) if _heads_a_matrix(sample[row:])][:1]:
         return heads[0]
     start = next(row for row, extent in enumerate(extents) if extent >= usual)
@@ -90,7 +87,9 @@ def _is_among(column: np.ndarray, rows: np.ndarray, texts: list[str]) -> np.ndar
 
 
 def _heads_a_matrix(rows: list[list[str]]) -> bool:
-    names = {cell.casefold() for cell in rows[0][1:] if cell and not is_number(cell)}
+    names = {
+        cell.casefold() for cell in rows[0][1:] if cell and not (rows[0][0] and is_number(cell))
+    }
     below = [row[0].casefold() for row in rows[1:]]
     return len(names) >= 3 and len(names.intersection(below)) >= max(len(below) - 2, 3)
 

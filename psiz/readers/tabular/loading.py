@@ -170,7 +170,7 @@ def from_raw(raw: RawTable, header: bool | None, is_known: IsKnown) -> Table:
     if header is None:
         header = raw.has_header or not headers.is_data(names)
     if not header:
-        used = filter(lambda column: headers.is_filled(column).any(), _rows_of(raw, rows))
+        used = filter(lambda column: cells.is_filled(column).any(), _rows_of(raw, rows))
         data = {str(place): column for place, column in enumerate(used, 1)}
         return Table(raw.name, data, raw.lines[rows], has_header=False, raw=raw)
     if n_more := headers.n_caption_row(sample[start:]):
@@ -191,11 +191,11 @@ def _under_header(raw: RawTable, header: int, rows: np.ndarray) -> Table:
         width = min(width, raw.n_field[header])
         if names[0] == "#" and raw.separator == " ":
             names, width = names[1:], width - 1
-        elif (n_field > width).all() and width < len(names) and _names_rows(raw, rows, width):
+        elif width < len(names) and _names_rows(raw, rows, n_field > width, names[:width]):
             names, width = ["", *names], width + 1
     columns = _rows_of(raw, rows)
     kept = [
-        place for place in range(width) if names[place] or headers.is_filled(columns[place]).any()
+        place for place in range(width) if names[place] or cells.is_filled(columns[place]).any()
     ]
     unique = _unique([names[place] or f"unnamed {place + 1}" for place in kept])
     data = {name: columns[place] for name, place in zip(unique, kept, strict=True)}
@@ -209,10 +209,15 @@ def _rows_of(raw: RawTable, rows: np.ndarray) -> list[np.ndarray]:
     return [column[slice(rows[0], rows[-1] + 1) if is_one_run else rows] for column in raw.columns]
 
 
-def _names_rows(raw: RawTable, rows: np.ndarray, width: int) -> bool:
+def _names_rows(raw: RawTable, rows: np.ndarray, is_longer: np.ndarray, names: list[str]) -> bool:
     """Whether the first column holds row names, for which R's write.table writes no header."""
-    reaches_further = bool(headers.is_filled(raw.columns[width][rows]).any())
-    return reaches_further and len(cells.factorize(raw.columns[0][rows])[1]) == len(rows)
+    if is_longer.all():
+        reaches_further = bool(cells.is_filled(raw.columns[len(names)][rows]).any())
+        return reaches_further and len(cells.factorize(raw.columns[0][rows])[1]) == len(rows)
+    if len(rows) > len(names) or len(names) < 3 or not (is_longer.any() or raw.separator == " "):
+        return False
+    labels = [*map(as_text, raw.columns[0][rows])]  # of a triangle, whose rows may be shorter
+    return labels == names or (is_longer.any() and labels[:-1] == names[1:])
 
 
 def _join(parts: list[Table]) -> Table:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from psiz.readers.cells import as_text
+from psiz.readers.cells import as_text, is_filled
 from psiz.readers.errors import ReadError
 from psiz.readers.tabular.files import File
 from psiz.readers.tabular.printed import printed_rows
@@ -24,6 +24,7 @@ SEPARATORS = ("\t", ";", ",", "|", " ")  # the first wins a tie
 
 IsKnown = Callable[[str], bool]  # whether a cell names a column that the caller looks for
 
+_PADDING = re.compile("^ |  ", re.MULTILINE)  # spaces that separate no cells
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _MOST_FIXED_BYTES = 56
 _SPARE_COLUMNS = 16  # for rows that are wider than those in the sample
@@ -85,6 +86,10 @@ def split_text(file: File, is_known: IsKnown, encoding: str | None) -> RawTable:
         spans += sum(map(_count_line_ends, columns))
     bounds = np.append(0, spans.cumsum())
     n_field = np.diff(n_separator[bounds]) + 1 if spans.sum() == len(n_separator) - 1 else None
+    if separator == " " and n_field is not None and _PADDING.search(text, 0, 2**16):
+        n_field = np.zeros_like(n_field)
+        for place, column in enumerate(columns, 1):
+            n_field[is_filled(column)] = place
     return RawTable(
         file.name, columns, bounds[:-1] + 1, n_field, separator, encoding, ends_abruptly
     )

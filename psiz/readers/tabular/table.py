@@ -14,7 +14,6 @@ from psiz.readers import cells
 from psiz.readers.cells import as_text, key
 from psiz.readers.errors import AmbiguityError, Answer, ReadError
 from psiz.readers.tabular import decimals
-from psiz.readers.tabular import header as headers
 from psiz.readers.tabular.parsing import RawTable, check_shape
 
 _N_SAMPLE = 200
@@ -201,7 +200,7 @@ class Table:
             return np.zeros(len(self), bool)
         own = self.own_columns
         is_short = self.n_field < len(own)
-        if is_short.sum() > 1 and headers.is_filled(self.data[own[-1]])[~is_short].all():
+        if is_short.sum() > 1 and cells.is_filled(self.data[own[-1]])[~is_short].all():
             is_short[:-1] = False
             is_short[-1] = self.raw.ends_abruptly and self.n_field[-1] < self.n_field[:-1].min()
         return is_short

@@ -77,7 +77,7 @@ def _starts_with_labels(table: Table) -> bool:
     is_rising = len(names) > 4 and (np.diff(numbers) > 0).all()
     if not corner and is_far and (is_whole or is_rising):
         return True
-    if len(names) > 3 and np.count_nonzero([is_whole, is_far, is_rising]) > 1:
+    if len(names) > 3 and sum(map(bool, [is_whole, is_far, is_rising])) > 1:
         question = (
             f"The first row and column of {table.name} are {checks.listing(names, 3)}, which are "
             "unlike its other numbers. Are they the names of the stimuli?"

@@ -217,7 +217,7 @@ def _names_rows(raw: RawTable, rows: np.ndarray, is_longer: np.ndarray, names: l
     if len(rows) > len(names) or len(names) < 3 or not (is_longer.any() or raw.separator == " "):
         return False
     labels = [*map(as_text, raw.columns[0][rows])]  # of a triangle, whose rows may be shorter
-    return labels == names or (is_longer.any() and labels[:-1] == names[1:])
+    return labels == names or (labels[:-1] == names[1:] and bool(is_longer.any()))
 
 
 def _join(parts: list[Table]) -> Table:

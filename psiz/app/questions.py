@@ -14,7 +14,7 @@ from psiz.readers.errors import Answer, Role, UnknownColumnsError
 tags = ui.tags
 UNUSED = "unused"
 MANY_COLUMNS, N_EXAMPLE, EXAMPLE_CHARACTERS = 8, 3, 24
-_UNKNOWN_COLUMNS = "The names of the columns do not say what they hold. Give each its role below."
+_UNKNOWN_COLUMNS = "The names of the columns do not say what they hold."
 
 
 def question(attempt: Attempt, labels: Mapping[str, str]) -> ui.Tag:
@@ -28,7 +28,9 @@ def question(attempt: Attempt, labels: Mapping[str, str]) -> ui.Tag:
     ]
     problem = ui.p(views.worded(attempt.error, labels))
     if is_unknown and not attempt.top.columns.empty:
-        problem = ui.div(_UNKNOWN_COLUMNS, tags.details(tags.summary("Details"), problem))
+        advice = "Choose one of these readings, or give" if answers else "Give"
+        plain = f"{_UNKNOWN_COLUMNS} {advice} each column its role below."
+        problem = ui.div(plain, tags.details(tags.summary("Details"), problem))
     elif not answers:
         advice = "Correct the file and choose it again, or change an option below."
         return views.alert("danger", problem, ui.p(advice))
@@ -36,7 +38,7 @@ def question(attempt: Attempt, labels: Mapping[str, str]) -> ui.Tag:
 
 
 def completed(answer: Answer, filled: Iterable[str]) -> Answer:
-    """The answer with the texts in its open places. A blank one is None."""
+    """The answer with the texts in its open places. A blank one, or "None", is None."""
     texts = iter(filled)
 
     def fill(value: Any) -> Any:
@@ -44,7 +46,9 @@ def completed(answer: Answer, filled: Iterable[str]) -> Answer:
             return {name: fill(part) for name, part in value.items()}
         if isinstance(value, list):
             return [*map(fill, value)]
-        return next(texts).strip() or None if value is ... else value
+        if value is not ...:
+            return value
+        return None if (text := next(texts).strip()) in ("", "None") else text
 
     # Only an option's parts can be filled in: an open option may be one that takes a file.
     options = {name: fill(value) for name, value in answer.options.items() if value is not ...}
@@ -91,7 +95,7 @@ def picker(job: Job, attempt: Attempt) -> ui.Tag | None:
 def picked_options(job: Job, attempt: Attempt, choices: Sequence[str]) -> dict[str, Any]:
     """The options that the picker's menus stand for."""
     groups = job.role_groups(attempt.values)
-    roles, (old_kind, _, found) = _roles(groups), job.roles(attempt.values, attempt.loaded)
+    roles, (old_kind, given, found) = _roles(groups), job.roles(attempt.values, attempt.loaded)
     by_column = dict(zip(attempt.top.columns, choices, strict=True))
     kinds = {roles[key][0] for key in choices if key in roles} - {None}
     if len(kinds) > 1:
@@ -107,9 +111,8 @@ def picked_options(job: Job, attempt: Attempt, choices: Sequence[str]) -> dict[s
         if name in optional and any(map(by_column.get, columns)):
             picked.setdefault(name, [])  # its column has another role now, or none
     kind = kinds.pop() if kinds else None
-    if kind in (None, old_kind):  # a role that was turned off has no menu to say so
-        turned_off = job.roles(attempt.values, None)[1].items()
-        picked = {name: [] for name, columns in turned_off if not columns} | picked
+    if kind in (None, old_kind):  # keep the roles that no menu shows, such as one turned off
+        picked = {k: v for k, v in given.items() if by_column.keys().isdisjoint(v)} | picked
     return job.role_options(attempt.values, kind, picked)
 
 
@@ -121,7 +124,7 @@ def _control(index: int, answer: Answer) -> ui.Tag:
     if whole := [name for name, value in answer.options.items() if value is ...]:
         return views.opener(answer.caption, whole[0])
     boxes = [
-        tags.label(place, tags.input(name="filled", class_="form-control"))
+        tags.label(place, tags.input(name="filled", class_="form-control", placeholder="None"))
         for place in _open_places(answer.options, "")
     ]
     return tags.form(

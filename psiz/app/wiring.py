@@ -28,7 +28,10 @@ def connect(input: Inputs, output: Outputs, session: Session, job: Job) -> None:
         # The browser repeats its actions until they are confirmed, so none is lost or reordered.
         for number, name, *arguments in input.actions():
             if number > n_done() and name in ACTIONS:
-                workspace.do(name, *arguments)
+                try:
+                    workspace.do(name, *arguments)
+                except Exception as error:  # Shiny would end the session, and the work with it
+                    workspace.failure = error
                 n_done.set(number)
 
     def receive(name: str) -> None:

@@ -113,8 +113,12 @@ class Workspace:
 
     def receive(self, name: str, uploads: Sequence[Upload]) -> None:
         field = self.fields[name]
-        if field in self.job.data_files and (self.is_example or self.settings[field].value):
+        old = self.settings[field]
+        if field in self.job.data_files and (self.is_example or old.value):
             self._leave_data()
+            for other in self.job.data_files:  # a workbook may hold both tables
+                if self.settings[other].text == old.text:
+                    self.unset(other.name)
         self.settings.set(field, tuple(uploads) if field.kind == "files" else uploads[0])
 
     def use_example(self) -> None:

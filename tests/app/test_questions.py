@@ -1,5 +1,7 @@
 """Every reading problem that has an answer can be answered on the page, with no Python."""
 
+import json
+
 import pandas as pd
 import pytest
 
@@ -88,3 +90,31 @@ def test_the_columns_of_preferences_are_picked(upload):
     user.pick(tea="/ids", x="one/rating")
     data = user.read("data")
     assert (data.ratings.tolist(), data.used) == (frame.x.tolist(), ["y"])
+
+
+def test_a_doubt_is_answered_either_way_and_the_reading_is_told(given):
+    rows = [f"s{a},s{b},{b - a}" for b in range(8) for a in range(b)]
+    user = given("\n".join(["stimulus_1,stimulus_2,similarity", *rows, "s0,s8,999"]))
+    user.press("It is right as it is")
+    assert user.read("obs").rating.max() == 999
+    user.press("Remove", "in_force")
+    user.press("It means no answer")
+    assert user.read("obs").rating.max() == 7
+    assert user.read("obs").reading.meaning in user.sees("preview")
+    assert "higher means more similar" in user.sees("preview")
+
+
+def test_the_meanings_of_codes_are_typed(given):
+    user = given("stimulus_1,stimulus_2,similarity\na,b,low\nb,c,high\na,c,pass\nc,d,low\n")
+    form = user.part("preview").find("form", attrs={"data-action": "answer"})
+    meanings = {"low": "1", "high": "3", "pass": ""}
+    filled = [meanings[label.text.strip()] for label in form("label")]
+    user.do("answer", *json.loads(form["data-arguments"]), filled)
+    assert user.read("obs").rating.tolist() == [1, 3, 1]
+
+
+def test_a_column_for_each_person_is_picked(given):
+    user = given("one,two,ann,bo,mean\na,b,1,3,2\nb,c,5,7,6\na,c,3,3,3\n")
+    user.pick(one="rate/stimuli", two="rate/stimuli", ann="rate/rating", bo="rate/rating")
+    user.press("Similar")
+    assert (len(obs := user.read("obs")), list(obs.agent_labels)) == (6, ["ann", "bo"])

@@ -134,6 +134,8 @@ def test_a_workbook_with_both_tables(upload):
         if not user.work.loaded:
             user.press(sheet)
     assert (user.read("data").n_object, user.read("data").n_pair) == (40, 200)
+    user.choose("objects", upload(book.getvalue(), "both.xlsx"))
+    assert not user.shown("pairs")  # which would be those of the earlier copy
 
 
 @pytest.mark.slow

@@ -10,7 +10,8 @@ class JobPage {
     root.addEventListener("input", ({ target }) => (this.typing = target.type === "text" && target));
     root.addEventListener("change", ({ target }) => this.changed(target));
     root.addEventListener("submit", (event) => this.submitted(event));
-    root.addEventListener("click", ({ target }) => this.clicked(target.closest("button")));
+    // The second half of a double click could land on the next question.
+    root.addEventListener("click", ({ target, detail }) => detail < 2 && this.clicked(target.closest("button")));
     root.addEventListener("focusout", () => (this.typing = null));
     // Leaving a box can move the button before the mouse is up, so the box is left on the click.
     root.addEventListener("mousedown", (event) => {

@@ -136,7 +136,8 @@ class JobPage {
     const hasStarted = isRunning && cancel.disabled;
     run.disabled = !hasData || isRunning;
     cancel.disabled = !isRunning;
-    bar.hidden = logBox.hidden = !log;
+    bar.hidden = !isRunning;
+    logBox.hidden = !log || stage === "Finished";
     if (isRunning && !fraction) bar.removeAttribute("value");
     else bar.value = fraction;
     if (stageBox.textContent !== stage) stageBox.textContent = stage;

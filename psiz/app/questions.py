@@ -128,8 +128,9 @@ def _control(index: int, answer: Answer) -> ui.Tag:
         for place in _open_places(answer.options, "")
     ]
     return tags.form(
+        ui.p(ui.strong(answer.caption)),
         ui.div(boxes, class_="fields"),
-        views.submit(answer.caption),
+        views.submit("Read with these"),
         data_action="answer",
         data_arguments=f"[{index}]",
     )

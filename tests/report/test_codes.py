@@ -65,6 +65,16 @@ def test_a_study_read_from_a_file_for_each_person(tmp_path, shown):
     assert "'SecretD'" in analysis.summary()
 
 
+def test_a_person_whose_column_is_empty_is_not_named(shown):
+    first, second = np.triu_indices(6, 1)
+    table = pd.DataFrame({"a": first, "b": second, "SecretA": second - first, "SecretB": np.nan})
+    columns = {"stimuli": ["a", "b"], "rating": NAMES[:3]}
+    table = table.assign(SecretC=table.SecretA + 1)
+    obs, catalog = psiz.read(table, columns=columns, higher_means="dissimilar", verbose=False)
+    text = shown(psiz.report.analyze(obs, catalog, **QUICK))
+    assert "Secret" not in text and "rating: anon-1, [id], anon-2" in text
+
+
 def test_everyone_excluded_is_listed(tmp_path, shown):
     obs = simulate("rank")
     obs = obs.replace(agent_id=[*range(14), *[13] * (len(obs) - 14)], agent_labels=NAMES)

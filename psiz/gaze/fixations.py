@@ -42,7 +42,8 @@ def find_fixations(looks: ColumnRoles, trial: np.ndarray, rows: str | None) -> F
 
     index = looks.find("fixation")
     run = runs(points if index is None else table.codes(index)[0])
-    if len(run) > (1 if index or rows else MIN_SAMPLES) * run.max(initial=0):
+    n_needed = 1 if rows else 2 if index else MIN_SAMPLES  # rows in the average run
+    if len(run) > n_needed * run.max(initial=0):
         return _merged(kept, run, points, durations, len(table))
     if index is None and (rows or _are_raw_samples(looks, kept, points, durations)):
         if is_fixating.all():
@@ -57,6 +58,11 @@ def _is_fixating(looks: ColumnRoles) -> np.ndarray:
     table, is_fixating = looks.table, np.ones(len(looks.table), bool)
     if index := looks.find("fixation"):
         is_fixating &= ~table.is_missing(index)
+        # Some trackers fill the gaps with 0 or -1, which then comes back after every fixation.
+        codes, texts = table.codes(index)
+        n_run = np.bincount(codes[np.diff(codes, prepend=-1) != 0])
+        is_filler = np.isin(texts, ["0", "-1"]) & (n_run > 0.45 * n_run.sum()) & (len(texts) > 2)
+        is_fixating &= ~is_filler[codes]
     if event := looks.find("event"):
         codes, texts = table.codes(event)
         is_fixating &= np.array([key(text).startswith("fix") for text in texts])[codes]
@@ -89,12 +95,9 @@ def _are_raw_samples(
     """Whether the rows follow a tracker's clock, or hardly move from one to the next."""
     if len(rows) < MIN_ROWS:
         return False
-    if (
-        durations is not None
-        and _varies(own := durations[rows])
-        and np.mean(np.diff(own) != 0) > 0.5
-    ):
-        return False
+    own = np.ones(len(rows)) if durations is None else durations[rows]
+    if _varies(own) and np.mean(np.diff(own) != 0) > 0.5:
+        return False  # each row has a duration of its own
     if time := looks.find("time"):
         steps = np.diff(looks.table.to_numbers(time)[rows])
         if len(steps := steps[steps > 0]) and not _varies(steps):

@@ -55,6 +55,13 @@ def test_samples_become_the_fixations_that_they_belong_to(dropped, columns, tmp_
     assert "rows were samples" in str(bag) and "samples" not in str(EXPECTED)
 
 
+@pytest.mark.parametrize("filler", [0, -1, np.nan])
+def test_samples_between_fixations_may_have_a_filler_for_an_index(filler):
+    samples = tobii_export()
+    samples[INDEX] = samples[INDEX].mask(samples.pop(TYPE) == "Saccade", filler)
+    assert_expected(gaze.read(samples, BOXES, TRIALS, columns=RAW))
+
+
 def test_the_durations_of_single_samples_add_up():
     samples = tobii_export().assign(**{"Gaze event duration": 16.7})
     total = gaze.read(samples, BOXES).dwell.sum()

@@ -7,7 +7,7 @@ from scipy import sparse
 MIN_OBJECTS = 8  # a column or a pattern with fewer values is a category of objects
 REDUNDANCY = 1.3  # how far columns must overlap in what they say, to be a fingerprint
 N_START, MAX_SEARCHED = 6, 40
-MIN_REPEATS = 20  # that chance would give, for their absence to mean something
+MIN_REPEATS = 40  # that chance would give, for their absence to mean something
 ROUNDING = 1e-6  # of a feature's spread: values this close differ only by rounding error
 
 
@@ -66,8 +66,13 @@ def repeated_columns(columns: dict[str, np.ndarray], person: np.ndarray | None =
             surplus = information + REDUNDANCY * np.log(_match_rate(codes))
             if surplus > best and codes.max() + 1 >= MIN_OBJECTS:
                 best, objects = surplus, codes
-    if objects is None:
-        return []
+    if objects is None:  # coarse features overlap too little, but raters may tell
+        if person is None or len(recurring) < max(2, len(columns) / 2):
+            return []
+        objects = combined([columns[name] for name in recurring], n_row)
+        return (
+            recurring if objects.max() + 1 >= MIN_OBJECTS and _is_once_each(objects, person) else []
+        )
     found = [name for name in recurring if is_constant(columns[name], objects)]
     is_crossed = person is not None and _is_once_each(objects, person)
     return found if is_crossed or 2 * len(found) >= len(columns) else []
@@ -106,7 +111,7 @@ def _is_once_each(objects: np.ndarray, person: np.ndarray) -> bool:
     n_pair = len(objects) * (len(objects) - 1) / 2
     expected = n_pair * _match_rate(objects) * _match_rate(person)
     return (
-        expected >= MIN_REPEATS and n_pair * _match_rate(_crossed(objects, person)) < expected / 5
+        expected >= MIN_REPEATS and n_pair * _match_rate(_crossed(objects, person)) < expected / 2
     )
 
 

@@ -36,6 +36,13 @@ def test_independent_columns_hide_no_objects(n_level, n_row):
         table = pd.DataFrame(np.random.default_rng(seed).integers(n_level, size=(n_row, 5)))
         found = identity.repeated_columns(identity.column_codes(table))
         assert not found
+        assert not identity.repeated_columns(identity.column_codes(table), np.arange(n_row) % 5)
+
+
+def test_coarse_features_beside_a_varying_column_are_known_by_their_raters():
+    for seed in range(100, 140):
+        data = null.LAYOUTS["ratings: the same, features of 5 levels"](np.random.default_rng(seed))
+        assert data.n_object == len(data.features[null.FEATURES].drop_duplicates())
 
 
 def test_a_brand_and_its_rank_are_not_the_object_where_people_rate_several_of_a_brand():

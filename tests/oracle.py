@@ -4,7 +4,7 @@ from itertools import combinations, permutations
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
-from scipy.special import expit
+from scipy.special import expit, hyp1f1
 
 from psiz import trials
 
@@ -46,6 +46,13 @@ def sort_log_score(s, row, pile):
     rivals = sum(s[a, b] for a, b in pairs if cards[a] != cards[b]) * 2 / np.ceil(len(cards) / 2)
     won = [s[a, b] / (s[a, b] + rivals) for a, b in pairs if cards[a] == cards[b]]
     return (len(cards) - 2) * np.mean(np.log(won)) if won else 0.0
+
+
+def arrangement_log_ratio(log_s, xy, precision):
+    """The complex Watson density over the uniform one, with its exact normalizing constant."""
+    r, n = np.corrcoef(log_s, -pdist(xy))[0, 1], len(xy)
+    kappa = (n - 1) / np.hypot(1 / (3 * np.std(log_s)), 1 / precision)
+    return kappa * (r + (1 - r) / (n - 1)) - np.log(hyp1f1(1, n - 1, kappa))
 
 
 def ordered_logit(strength, cuts):
@@ -99,6 +106,16 @@ def sort(z, n_trial, n_card=None, n_pile=4, seed=0, noise=0.7, **fields):
     seen = z[decks] + noise * rng.normal(size=(*decks.shape, z.shape[1]))
     piles = [fcluster(linkage(cards, "ward"), n_pile, "maxclust") for cards in seen]
     return trials.SortObservations(decks, piles, **fields)
+
+
+def arrange(z, n_trial, n_present=None, seed=0, noise=0.5, **fields):
+    """Arrangers who each use two of the axes, then turn and zoom: not the model that is fitted."""
+    rng = np.random.default_rng(seed)
+    rows = shown(len(z), n_trial, n_present or len(z), rng)
+    axes = shown(z.shape[1], n_trial, 2, rng)
+    xy = z[rows[..., None], axes[:, None]] + noise * rng.normal(size=(*rows.shape, 2))
+    turned = (xy @ [1, 1j] + 5) * (rng.normal(size=(n_trial, 1, 2)) @ [100, 100j])
+    return trials.ArrangeObservations(rows, np.stack([turned.real, turned.imag], -1), **fields)
 
 
 def recovery(z, estimate):

@@ -1,7 +1,6 @@
 """A kind of trial of a user's own, written as the manual of version 0.1 taught."""
 
 from contextlib import contextmanager
-from dataclasses import replace
 from types import SimpleNamespace
 from unittest import mock
 
@@ -17,9 +16,7 @@ from keras import ops
 @contextmanager
 def scratch_registry():
     """Kinds that are defined within are forgotten afterwards."""
-    psiz.generators.for_design("sort", 5)  # so that the built-in generators have registered
-    copies = {name: replace(kind) for name, kind in psiz.trials.KINDS.items()}
-    with mock.patch.dict(psiz.trials.KINDS, copies), mock.patch.dict("psiz.trials.base.CLASSES"):
+    with mock.patch.dict(psiz.trials.KINDS), mock.patch.dict("psiz.trials.base.CLASSES"):
         yield
 
 

@@ -46,8 +46,8 @@ def number(
     return x
 
 
-def numbers(name: str, values: ArrayLike) -> np.ndarray:
-    """Convert to a rectangular array of finite numbers."""
+def numbers(name: str, values: ArrayLike, *, finite: bool = True) -> np.ndarray:
+    """Convert to a rectangular array of numbers."""
     try:
         array = np.asarray(values)
         if array.dtype.kind == "O" and not any(isinstance(item, str) for item in array.flat):
@@ -58,7 +58,7 @@ def numbers(name: str, values: ArrayLike) -> np.ndarray:
         ) from error
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold numbers; got {array.ravel()[:3].tolist()}.")
-    if array.dtype.kind == "f":
+    if finite and array.dtype.kind == "f":
         require(name, array, np.isfinite(array), "be finite, not NaN or infinite")
     return array
 

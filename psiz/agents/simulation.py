@@ -72,7 +72,7 @@ class Agent:
         if not isinstance(docket, Docket) or self.kind not in (None, docket.kind):
             wanted = f"{self.kind} docket" if self.kind else "docket"
             raise TypeError(f"{type(self).__name__} answers a {wanted}; got {docket!r}.")
-        observer = Observer(self.emb, docket.kind, self.group_id, self.agent_id)
+        observer = Observer(self.emb, docket.family, self.group_id, self.agent_id)
         shown = self._in_model_order(docket, observer)
         # A stream of its own, so that reusing the docket's seed does not reuse its numbers.
         rng = np.random.default_rng(seed).spawn(1)[0]
@@ -170,6 +170,18 @@ class SortAgent(Agent):
         self._options["n_pile"] = None if n_pile is None else checks.count("n_pile", n_pile)
 
 
+class ArrangeAgent(Agent):
+    """Lays each set out as it looks from a random direction, with errors. See `Agent`."""
+
+    kind = "arrange"
+
+
+class QuadrupletAgent(Agent):
+    """Picks the more alike of two pairs. See `Agent`."""
+
+    kind = "quadruplet"
+
+
 def _fill(
     fields: dict[str, Any], answers: dict[str, Any], rows: np.ndarray, docket: Docket
 ) -> None:
@@ -179,5 +191,6 @@ def _fill(
             fields[name] = values
             continue
         if name not in fields:
-            fields[name] = np.full(docket.stimulus_set.shape[: values.ndim], -1, values.dtype)
+            shape = docket.stimulus_set.shape[: values.ndim] + values.shape[2:]
+            fields[name] = np.full(shape, -1, values.dtype)
         fields[name][(rows, *map(slice, values.shape[1:]))] = values

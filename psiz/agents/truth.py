@@ -21,6 +21,7 @@ from psiz.keras.layers.behavior import behavior_class
 from psiz.keras.layers.variational import all_rows
 from psiz.models.kinds import model_for
 from psiz.trials import RatingScale
+from psiz.trials.kinds import Kind
 
 CONSISTENCY = 0.8
 N_PROBE = 20_000  # random trials from which a map's typical values are taken
@@ -29,7 +30,7 @@ CLUSTER_SPREAD = 0.4  # against 1 between the clusters
 
 def ground_truth(
     z: ArrayLike | Proxy,
-    kind: str = "rank",
+    kind: str | Kind = "rank",
     *,
     labels: Iterable[str] | None = None,
     like: Proxy | None = None,
@@ -43,7 +44,7 @@ def ground_truth(
     ----------
     z : (n_stimuli, n_dim) array, or a fit
         A fit gives its `z` and its labels, and serves as `like`.
-    kind : "rank", "oddoneout", "rate" or "sort"
+    kind : "rank", "oddoneout", "rate", "sort", "arrange" or "quadruplet"
         The trials that the model can score. Agents answer any but ratings from any model.
     labels : list of str, optional
     like : Proxy, optional
@@ -124,7 +125,7 @@ def _probes(n_stimuli: int, width: int) -> np.ndarray:
     return uniform_rows(n_stimuli, N_PROBE, width, np.random.default_rng(0)).T
 
 
-def _behavior(kind: str, scale: tuple[int, int], own: Any) -> layers.Behavior:
+def _behavior(kind: str | Kind, scale: tuple[int, int], own: Any) -> layers.Behavior:
     if own is not None:
         return own.for_anyone()
     cls = behavior_class(kind)

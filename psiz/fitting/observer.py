@@ -10,6 +10,7 @@ from psiz.keras.backend import Tensor
 from psiz.keras.layers import Behavior, RateBehavior
 from psiz.keras.layers.base import Context
 from psiz.keras.layers.behavior import behavior_class
+from psiz.trials.kinds import Kind, find
 
 
 def as_proxy(model: Any) -> Proxy:
@@ -28,7 +29,11 @@ class Observer:
     """
 
     def __init__(
-        self, emb: Proxy, kind: str, group_id: int | str = 0, agent_id: int | str | None = None
+        self,
+        emb: Proxy,
+        kind: str | Kind,
+        group_id: int | str = 0,
+        agent_id: int | str | None = None,
     ) -> None:
         self.model = model = emb.model
         self.response = model.response(own_behavior(emb, kind) or _plain(kind))
@@ -57,12 +62,12 @@ class Observer:
         return {"person": self.context.person}
 
 
-def own_behavior(emb: Proxy, kind: str) -> Any:
+def own_behavior(emb: Proxy, kind: str | Kind) -> Any:
     """The model's first behaviour layer for this kind of trial, if it has one."""
-    return next((b for b in emb.model.behaviors if b.observations.kind == kind), None)
+    return next((b for b in emb.model.behaviors if b.observations.family is find(kind)), None)
 
 
-def _plain(kind: str) -> Behavior:
+def _plain(kind: str | Kind) -> Behavior:
     if issubclass(behavior_class(kind), RateBehavior):
         raise ValueError(
             "This model was not fitted to ratings, so it has no scale to answer on. "

@@ -6,7 +6,9 @@ from .gain import expected_information_gain_rank as expected_information_gain_ra
 from .sheets import to_sheet as to_sheet
 from .sheets import to_timeline as to_timeline
 from .sheets import write_timeline as write_timeline
+from .uniform import RandomArrange as RandomArrange
 from .uniform import RandomOddOneOut as RandomOddOneOut
+from .uniform import RandomQuadruplet as RandomQuadruplet
 from .uniform import RandomRank as RandomRank
 from .uniform import RandomRate as RandomRate
 from .uniform import RandomSort as RandomSort

@@ -101,7 +101,7 @@ class ActiveGenerator:
         from psiz.generators.batch_search import BatchSearch
         from psiz.generators.information import Information
 
-        observer = Observer(emb, self.random.docket_class.kind, group_id)
+        observer = Observer(emb, self.random.docket_class.family, group_id)
         is_seen, width = index >= 0, self.random.width
         is_free = _show_unseen(rows, is_seen, rng)
         if not (len(rows) and emb.has_structure and is_seen.any()):

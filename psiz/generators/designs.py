@@ -19,7 +19,8 @@ def for_design(
     """The random or active generator of a named design.
 
     The names are "triplets", "8-rank-2", "8-choose-2" (unranked), "odd-one-out", "4-odd-one-out",
-    "rate", "sort" and "20-sort", with any numbers, and the name of any kind of your own.
+    "rate", "sort", "20-sort", "arrange", "12-arrange", "quadruplets" and "ordered-quadruplets",
+    with any numbers, and the name of any kind of your own.
 
     >>> for_design("4-choose-2", 10).generate(5, seed=0)
     RankDocket(5 trials, 10 stimuli, 4-choose-2)

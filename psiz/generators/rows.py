@@ -4,6 +4,7 @@ import numpy as np
 import scipy
 
 CELLS_PER_CHUNK = 2**20
+MAX_COVERED = 2000  # past this many stimuli, pairs seldom meet twice anyway
 
 
 def uniform_rows(n_stimuli: int, n_row: int, width: int, rng: np.random.Generator) -> np.ndarray:
@@ -46,6 +47,26 @@ def balanced_rows(n_stimuli: int, n_row: int, width: int, rng: np.random.Generat
         _lead_in_turn(chunk, n_stimuli)
     rng.permuted(rows[:, 1:], axis=1, out=rows[:, 1:])
     return rng.permutation(n_stimuli).astype(np.int32)[rows]  # the matching favours low indices
+
+
+def covering_rows(n_stimuli: int, n_row: int, width: int, rng: np.random.Generator) -> np.ndarray:
+    """Rows that show all stimuli equally often, and all pairs about equally often.
+
+    Each seat goes to one of the least shown stimuli: the one that has met its row the least.
+    """
+    if width == n_stimuli or n_stimuli > MAX_COVERED:
+        return balanced_rows(n_stimuli, n_row, width, rng)
+    rows = np.empty((n_row, width), np.int32)
+    n_met, n_shown = np.zeros((n_stimuli, n_stimuli), np.int32), np.zeros(n_stimuli)
+    for row in rows:
+        cost = n_shown * (n_row * width) + rng.random(n_stimuli)
+        for seat in range(width):
+            row[seat] = chosen = cost.argmin()
+            cost += n_met[chosen]
+            cost[chosen] = np.inf
+        n_met[np.ix_(row, row)] += 1
+        n_shown[row] += 1
+    return rng.permuted(rows, axis=1)
 
 
 def _dealt(n_stimuli: int, n_row: int, width: int, rng: np.random.Generator) -> np.ndarray:

@@ -8,11 +8,19 @@ import numpy as np
 
 from psiz._internal import checks
 from psiz.catalog import Catalog
-from psiz.generators.rows import balanced_rows, uniform_rows
-from psiz.trials import Docket, OddOneOutDocket, RankDocket, RateDocket, SortDocket
-from psiz.trials.kinds import register
+from psiz.generators.rows import balanced_rows, covering_rows, uniform_rows
+from psiz.trials import (
+    ArrangeDocket,
+    Docket,
+    OddOneOutDocket,
+    QuadrupletDocket,
+    RankDocket,
+    RateDocket,
+    SortDocket,
+)
 
 MAX_CELLS = 500_000_000  # 2 GB of indices
+SCREENFUL = 25  # stimuli in an arrangement
 
 Stimuli = int | Catalog | Iterable[str]
 
@@ -25,7 +33,7 @@ class RandomGenerator:
 
     def __init_subclass__(cls) -> None:
         if "docket_class" in vars(cls):
-            register(cls.docket_class.kind, "generator", cls)
+            cls.docket_class.family.register("generator", cls)
 
     @classmethod
     def for_design(cls, name: str, n_stimuli: Stimuli, **options: Any) -> Self | None:
@@ -52,8 +60,7 @@ class RandomGenerator:
         """The rows of the ordinary trials, and those of the catch trials."""
         n_trial = checks.count("n_trial", n_trial, 0, MAX_CELLS // self.width)
         n_catch = min(max(round(self.catch_rate * n_trial), 1), n_trial) if self.catch_rate else 0
-        draw_rows = balanced_rows if self.balanced else uniform_rows
-        ordinary = draw_rows(self.n_stimuli, n_trial - n_catch, self.width, rng)
+        ordinary = self._rows(n_trial - n_catch, rng)
         catch = uniform_rows(self.n_stimuli, n_catch, self.width, rng)
         catch[:, 1] = catch[:, 0]
         return ordinary, self.shuffled(catch, rng)
@@ -76,6 +83,10 @@ class RandomGenerator:
         """The stimuli and the design, in a few words."""
         catch = f", catch_rate={self.catch_rate:g}" if self.catch_rate else ""
         return f"{self.n_stimuli:,} stimuli, {self._design()}{catch}"
+
+    def _rows(self, n_row: int, rng: np.random.Generator) -> np.ndarray:
+        draw_rows = balanced_rows if self.balanced else uniform_rows
+        return draw_rows(self.n_stimuli, n_row, self.width, rng)
 
     def _design(self) -> str:
         return f"{self.width} a trial"
@@ -198,6 +209,75 @@ class RandomSort(RandomGenerator):
         super().__init__(n_stimuli, 2, balanced, 0.0)
         n_card = self.n_stimuli if n_card is None else n_card
         self.width = checks.count("n_card", n_card, 2, min(self.n_stimuli, SortDocket.max_present))
+
+
+class RandomArrange(RandomGenerator):
+    """Sets of `n_present` stimuli to arrange, by default all of them, up to 25.
+
+    Subsets show all stimuli equally often, and bring together the pairs that have met least.
+    An arrangement has no catch trials.
+    """
+
+    docket_class = ArrangeDocket
+    designs = "arrange, 12-arrange"
+
+    @classmethod
+    def for_design(cls, name: str, n_stimuli: Stimuli, **options: Any) -> Self | None:
+        if not (match := re.fullmatch(r"(\d*)arrange(ments?)?", name)):
+            return None
+        if options.get("catch_rate"):
+            raise ValueError("catch_rate must be 0 for an arrangement, which shows each one once.")
+        return cls(n_stimuli, int(match[1]) if match[1] else None)
+
+    def __init__(self, n_stimuli: Stimuli, n_present: int | None = None) -> None:
+        super().__init__(n_stimuli, ArrangeDocket.min_present, True, 0.0)
+        most = min(self.n_stimuli, ArrangeDocket.max_present)
+        n_present = min(most, SCREENFUL) if n_present is None else n_present
+        self.width = checks.count("n_present", n_present, ArrangeDocket.min_present, most)
+
+    def _rows(self, n_row: int, rng: np.random.Generator) -> np.ndarray:
+        return covering_rows(self.n_stimuli, n_row, self.width, rng)
+
+
+class RandomQuadruplet(RandomGenerator):
+    """Two pairs of four different stimuli. See `RandomRank` for the other arguments.
+
+    With `ordered`, the stimuli are levels in order, and one pair lies wholly below the other, as
+    is usual in difference scaling. A catch trial pairs a stimulus with itself.
+    """
+
+    docket_class = QuadrupletDocket
+    designs = "quadruplets, ordered-quadruplets"
+
+    @classmethod
+    def for_design(cls, name: str, n_stimuli: Stimuli, **options: Any) -> Self | None:
+        match = re.fullmatch(r"(ordered)?quadruplets?", name)
+        return cls(n_stimuli, ordered=bool(match[1]), **options) if match else None
+
+    def __init__(
+        self,
+        n_stimuli: Stimuli,
+        *,
+        ordered: bool = False,
+        balanced: bool = False,
+        catch_rate: float = 0.0,
+    ) -> None:
+        checks.option("ordered", ordered, [False, True])
+        self.ordered = ordered
+        super().__init__(n_stimuli, 4, balanced, catch_rate)
+
+    def shuffled(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        pairs = rows.reshape(-1, 2, 2)
+        pairs = np.sort(pairs) if self.ordered else rng.permuted(pairs, axis=2)
+        is_swapped = rng.random((len(rows), 1, 1)) < 0.5
+        return np.where(is_swapped, pairs[:, ::-1], pairs).reshape(-1, 4)
+
+    def _rows(self, n_row: int, rng: np.random.Generator) -> np.ndarray:
+        rows = super()._rows(n_row, rng)
+        return self.shuffled(np.sort(rows), rng) if self.ordered else rows
+
+    def _design(self) -> str:
+        return "ordered pairs" if self.ordered else "two pairs"
 
 
 def count_and_labels(stimuli: Stimuli) -> tuple[int, np.ndarray | None]:

@@ -160,7 +160,8 @@ class PsychologicalEmbedding(Configurable, keras.Model):
     def response(self, behavior: Behavior) -> Response:
         """How this model's participants answer by a behaviour, which need not be its own."""
         lapse = self.lapse if behavior.observations.is_choice else None
-        return Response(behavior, self.sensitivity, lapse)
+        sensitivity = self.sensitivity if behavior.observations.has_sensitivity else None
+        return Response(behavior, sensitivity, lapse)
 
     def prior_cost(self, terms: PriorTerms) -> Tensor:
         """What the priors add to the loss."""

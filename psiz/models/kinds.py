@@ -5,10 +5,12 @@ from typing import Any
 
 from psiz.keras.backend import register
 from psiz.keras.layers import (
+    ArrangeBehavior,
     Behavior,
     Kernel,
     Lapse,
     OddOneOutBehavior,
+    QuadrupletBehavior,
     RankBehavior,
     RateBehavior,
     Sensitivity,
@@ -46,6 +48,20 @@ class Sort(PsychologicalEmbedding):
 
 
 @register
+class Arrange(PsychologicalEmbedding):
+    """A model of arrangements. See `PsychologicalEmbedding`."""
+
+    default_behavior = ArrangeBehavior
+
+
+@register
+class Quadruplet(PsychologicalEmbedding):
+    """A model of choices between two pairs. See `PsychologicalEmbedding`."""
+
+    default_behavior = QuadrupletBehavior
+
+
+@register
 class Joint(PsychologicalEmbedding):
     """One map and kernel under several behaviours. Fit and score it through a `Proxy`."""
 
@@ -75,7 +91,7 @@ class Joint(PsychologicalEmbedding):
 
 def model_for(behaviors: Sequence[Behavior], **layers: Any) -> PsychologicalEmbedding:
     """The most specific model class around these layers."""
-    for cls in (Rank, OddOneOut, Rate, Sort):
+    for cls in (Rank, OddOneOut, Rate, Sort, Arrange, Quadruplet):
         if [type(behavior) for behavior in behaviors] == [cls.default_behavior]:
             return cls(behavior=behaviors[0], **layers)
     if len(behaviors) == 1:

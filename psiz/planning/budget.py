@@ -96,7 +96,7 @@ def plan(
     studies, seconds = [], {}
     for design in _names("designs", designs):
         generator = generators.for_design(design, n_stimuli)
-        kind, rounds = generator.docket_class.kind, _rounds(generator, most)
+        kind, rounds = generator.docket_class.family, _rounds(generator, most)
         example = generator.example()
         seconds[design] = float(example.usual_seconds()[0])
         can_choose = example.abridged(1).outcome_orders() is not None

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from psiz._internal import checks, storage
-from psiz.trials.kinds import KINDS, register
+from psiz.trials.kinds import Kind, family_of
 
 FORMAT_VERSION = 1
 
@@ -30,7 +30,9 @@ class Trials:
     """
 
     kind: ClassVar[str]
-    _role: ClassVar[str]  # in the registry of kinds
+    family: ClassVar[Kind]  # the other classes of this kind
+    _role: ClassVar[str]  # in the family
+    file_prefix: ClassVar[str] = ""  # tells files apart from those of a user's class of one name
     row_fields: ClassVar[tuple[str, ...]] = ("stimulus_set",)
     set_fields: ClassVar[tuple[str, ...]] = ("stimulus_labels",)
     min_present: ClassVar[int] = 3
@@ -38,8 +40,9 @@ class Trials:
 
     def __init_subclass__(cls) -> None:
         if hasattr(cls, "kind"):
-            CLASSES[cls.__name__] = cls
-            register(cls.kind, cls._role, cls)
+            CLASSES[cls.__name__] = CLASSES[cls.file_prefix + cls.__name__] = cls
+            cls.family = family_of(cls)
+            cls.family.register(cls._role, cls)
 
     def __init__(
         self, stimulus_set: ArrayLike, *, stimulus_labels: Iterable[Any] | None = None
@@ -146,7 +149,7 @@ class Trials:
 
         An earlier trials file is replaced; any other file only with ``overwrite=True``.
         """
-        arrays = {"trial_type": type(self).__name__, **self.fields()}
+        arrays = {"trial_type": self.file_prefix + type(self).__name__, **self.fields()}
         storage.save_arrays(filepath, "trials", FORMAT_VERSION, arrays, overwrite=overwrite)
 
     def as_inputs(self) -> dict[str, np.ndarray]:
@@ -261,7 +264,7 @@ class Docket(Trials):
         for config, order in enumerate(orders):
             rows = config_idx[trial] == config
             shown[rows, : order.shape[1]] = np.take_along_axis(shown[rows], order[outcome[rows]], 1)
-        return KINDS[self.kind].observations(**fields), trial, outcome
+        return self.family.observations(**fields), trial, outcome
 
     def answer(self, columns: np.ndarray) -> dict[str, np.ndarray]:
         """The arguments of observations whose answers are these orders of the columns."""
@@ -301,7 +304,7 @@ def stack(trials_list: Iterable[AnyTrials]) -> AnyTrials:
         if given is not None:
             joined[name] = np.concatenate(
                 [
-                    _widen(column, part.n_trial, width if given.ndim == 2 else None)
+                    _widen(column, part.n_trial, width if given.ndim > 1 else None)
                     for column, part in zip(columns, parts, strict=True)
                 ]
             )
@@ -375,4 +378,5 @@ def _widen(column: np.ndarray | None, n_trial: int, width: int | None) -> np.nda
         return np.zeros(n_trial, np.int32) if column is None else column
     if column is None:
         return np.full((n_trial, width), -1, np.int32)
-    return np.pad(column, [(0, 0), (0, width - column.shape[1])], constant_values=-1)
+    padding = [(0, 0), (0, width - column.shape[1])] + [(0, 0)] * (column.ndim - 2)
+    return np.pad(column, padding, constant_values=-1)

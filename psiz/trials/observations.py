@@ -58,6 +58,7 @@ class Observations(Trials):
 
     _role = "observations"
     title: ClassVar[str | None] = None  # the kind in a sentence, if not its name
+    has_sensitivity: ClassVar[bool] = True  # whether a fit learns each participant's
     same_answer_share: ClassVar[float] = 0.9  # of one button, which marks a careless participant
     is_choice: ClassVar[bool] = False  # whether the answer is one of a few listed outcomes
     typical_tau: ClassVar[float] = 1.0  # the kernel shape to assume where it cannot be learned
@@ -169,6 +170,10 @@ class Observations(Trials):
         """(n_pair, n_trial): how much more alike than expected each pair was judged."""
         raise NotImplementedError
 
+    def first_axis(self, n_stimuli: int) -> np.ndarray | None:
+        """(n_stimuli,) where a fit starts, if the design would mislead `pair_evidence`."""
+        return None
+
     def count_hits(self, block: Block, log_s: np.ndarray) -> tuple[ArrayLike, ArrayLike]:
         """Per trial, how many implied choices the (n_pair, n_trial) similarities get, of how many.
 
@@ -232,6 +237,14 @@ def mean_loss(parts: Sequence[Observations], log_prob: Sequence[np.ndarray]) -> 
     """The loss: minus the log probability per judgment, where a weight counts as repeats."""
     weight = np.concatenate([obs.weight for obs in parts])
     return -float(np.average(np.concatenate(log_prob), weights=weight))
+
+
+def widest_of_like_size(n_present: np.ndarray) -> np.ndarray:
+    """Widths for blocks with padding, or sets of 50 sizes would be traced 50 times."""
+    size_class = np.ceil(np.log2(n_present)).astype(int)
+    widest = np.zeros(size_class.max(initial=0) + 1, int)
+    np.maximum.at(widest, size_class, n_present)
+    return widest[size_class]
 
 
 def wins(first: np.ndarray, second: np.ndarray) -> np.ndarray:

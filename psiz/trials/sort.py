@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from psiz._internal import checks
 from psiz.trials.base import Docket, Trials
-from psiz.trials.observations import Block, Observations
+from psiz.trials.observations import Block, Observations, widest_of_like_size
 
 MIN_UNGUESSABLE_CARDS = 12
 
@@ -140,11 +140,7 @@ class SortObservations(_SortTrials, Observations):
         return {"piles": [names[pile == number] for number in np.unique(pile)]}
 
     def _block_config(self) -> list[np.ndarray]:
-        # Decks of like size share a block, or decks of 50 sizes would be traced 50 times.
-        size_class = np.ceil(np.log2(self.n_present)).astype(int)
-        widest = np.zeros(size_class.max(initial=0) + 1, int)
-        np.maximum.at(widest, size_class, self.n_present)
-        return [widest[size_class]]
+        return [widest_of_like_size(self.n_present)]
 
     def _response(self, rows: np.ndarray, n_column: int) -> dict[str, np.ndarray]:
         weights = {name: values[rows] for name, values in self._weights().items()}

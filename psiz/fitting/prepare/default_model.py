@@ -87,13 +87,14 @@ class DefaultModel:
         n_person = len(self.labels.people) if len(self.labels.people) > 1 else 0
         behaviors: list[layers.Behavior] = []
         for obs in self.parts:
-            kind = behavior_class(obs.kind)
+            kind = behavior_class(obs.family)
             if not any(type(known) is kind and known.mismatch(obs) == 0 for known in behaviors):
                 behaviors.append(
                     kind.for_trials(
                         obs, fit_gain=bool(behaviors), n_person=n_person, variational=variational
                     )
                 )
+        has_sensitivity = n_person and any(obs.has_sensitivity for obs in self.parts)
         can_lapse = any(obs.is_choice for obs in self.parts)
         model = model_for(
             behaviors,
@@ -101,7 +102,7 @@ class DefaultModel:
                 self.labels.catalog.n_stimuli, n_dim, variational=variational
             ),
             kernel=self._kernel(n_dim, n_person, variational),
-            sensitivity=layers.Sensitivity(n_person) if n_person and variational else None,
+            sensitivity=layers.Sensitivity(n_person) if has_sensitivity and variational else None,
             lapse=layers.Lapse() if can_lapse and variational and not self.is_small else None,
         )
         model.labels = self.labels

@@ -48,4 +48,6 @@ def _find_behavior(model: PsychologicalEmbedding, obs: Observations) -> int:
     candidates = [part for part, kind in enumerate(kinds) if kind == obs.kind]
     if not candidates:
         raise ValueError(f"This model is for {' and '.join(kinds)} trials; got {obs.kind} trials.")
-    return min(candidates, key=lambda part: model.behaviors[part].mismatch(obs))
+    # A user's own kind may have a built-in one's name.
+    own = [part for part in candidates if model.behaviors[part].observations.family is obs.family]
+    return min(own or candidates, key=lambda part: model.behaviors[part].mismatch(obs))

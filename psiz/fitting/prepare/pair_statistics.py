@@ -69,6 +69,9 @@ class PairStatistics:
         strength, vectors = self._spectrum(min(n_dim, self.n_stimuli - 1))
         z = np.zeros((self.n_stimuli, n_dim))
         z[:, : len(strength)] = vectors * np.sqrt(np.maximum(strength, 0.01 * abs(strength[0])))
+        obs = self._blocks[0][0]
+        if len(self._blocks) == 1 and (axis := obs.first_axis(self.n_stimuli)) is not None:
+            z[:, 0], z[:, 1:] = axis / axis.std(), 0.3 * self.normalized(z)[:, 1:]
         z = self.normalized(z)
         # No dimension may start flat, nor two stimuli at one point: the gradient would be zero.
         return self.normalized(z + 0.02 * self.normalized(rng.normal(size=z.shape)))

@@ -1,11 +1,13 @@
 """Layers from which a psychological embedding is built: stimuli, kernel and behaviour."""
 
+from psiz.keras.layers.arrange import ArrangeBehavior
 from psiz.keras.layers.attention import GroupAttention, GroupAttentionVariational, PersonAttention
 from psiz.keras.layers.behavior import Behavior
 from psiz.keras.layers.distance import WeightedMinkowski
 from psiz.keras.layers.kernel import AttentionKernel, Kernel
 from psiz.keras.layers.odd_one_out import OddOneOutBehavior
 from psiz.keras.layers.people import Lapse, PersonEffect, Sensitivity
+from psiz.keras.layers.quadruplet import QuadrupletBehavior
 from psiz.keras.layers.rank import RankBehavior
 from psiz.keras.layers.rate import RateBehavior
 from psiz.keras.layers.similarity import (
@@ -24,6 +26,7 @@ from psiz.keras.layers.variational import (
 )
 
 __all__ = [
+    "ArrangeBehavior",
     "AttentionKernel",
     "Behavior",
     "EmbeddingNormalDiag",
@@ -39,6 +42,7 @@ __all__ = [
     "OddOneOutBehavior",
     "PersonAttention",
     "PersonEffect",
+    "QuadrupletBehavior",
     "RankBehavior",
     "RateBehavior",
     "Sensitivity",

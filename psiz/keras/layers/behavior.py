@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 from keras import ops
 
-from psiz._internal import checks
 from psiz.keras.backend import Tensor, gather
 from psiz.keras.constraints import GreaterThan
 from psiz.keras.layers.base import Layer, overrides
@@ -33,7 +32,7 @@ class Behavior(Layer):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         if "observations" in vars(cls):
-            kinds.register(cls.observations.kind, "behavior", cls)
+            cls.observations.family.register("behavior", cls)
 
     def __init__(self, fit_gain: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -117,11 +116,11 @@ class Behavior(Layer):
         raise NotImplementedError
 
 
-def behavior_class(kind: str) -> type[Behavior]:
+def behavior_class(kind: str | kinds.Kind) -> type[Behavior]:
     """The layer that a kind of trial is answered by."""
-    checks.option("kind", kind, kinds.KINDS)
-    if (cls := kinds.KINDS[kind].behavior) is None:
-        raise ValueError(f"No Behavior subclass names the observations of {kind} trials.")
+    kind = kinds.find(kind)
+    if (cls := kind.behavior) is None:
+        raise ValueError(f"No Behavior subclass names the observations of {kind.name} trials.")
     return cls
 
 

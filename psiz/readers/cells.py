@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -61,6 +62,14 @@ def as_text(value: Any) -> str:
     return str(value)
 
 
+def as_texts(values: Iterable[Any]) -> list[str]:
+    """`as_text` of each cell, and quicker for those of a text file."""
+    return [
+        x.decode(errors="replace").strip() if type(x) is bytes and x[:1] != b"'" else as_text(x)
+        for x in values
+    ]
+
+
 def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's index into the column's distinct texts, and those texts."""
     if values.dtype.kind == "S":
@@ -70,7 +79,7 @@ def factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return codes, distinct  # cells may be lists, and True must not pass for 1
     else:
         codes, distinct = pd.factorize(values, use_na_sentinel=False)
-    merged, texts = pd.factorize(np.array([*map(as_text, distinct)], object))
+    merged, texts = pd.factorize(np.array(as_texts(distinct), object))
     return merged.astype(np.int32)[codes], texts
 
 

@@ -1,5 +1,6 @@
 """Trials that are there twice: a file beside its copy, or an export that repeats an earlier one."""
 
+from collections import Counter
 from dataclasses import replace
 from typing import Any
 
@@ -22,8 +23,10 @@ def drop_copies(parts: list[Part], options: Options) -> None:
     if options.duplicates == "keep":
         return
     seen: dict[bytes, str] = {}
-    for part in parts:
-        is_copy, original = _repeats_a_piece(part, seen, len(parts) > 1)
+    names = [[None] if x.obs.agent_labels is None else x.obs.agent_labels for x in parts]
+    n_part = Counter(name for of_part in names for name in of_part)
+    for part, own in zip(parts, names, strict=True):
+        is_copy, original = _repeats_a_piece(part, seen, any(n_part[name] > 1 for name in own))
         is_copy |= _repeats_with_times(part.obs)
         if is_copy.any() and options.duplicates is None:
             question = (

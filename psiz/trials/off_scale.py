@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-_N_SAMPLE = 20_000
+_N_SAMPLE = 4_000
 _MOST_CODES = 4
 _MISSING_CODE = re.compile(r"-?(9+[78]?|88+|77+)")
 
@@ -31,15 +31,13 @@ def off_scale(rating: ArrayLike) -> OffScale:
     (2.0, 7.0)
     """
     rating = np.asarray(rating, float)
-    is_off = np.zeros(len(rating), bool)
+    rest = rating
     for _ in range(_MOST_CODES):  # each code hides the next
-        if (code := _outermost_code(rating[~is_off])) is None:
+        if (code := _outermost_code(rest)) is None:
             break
-        is_off |= rating == code
-    if is_off.sum() > 0.75 * len(rating):
-        is_off[:] = False
-    low, high = _ends_without_strays(rating[~is_off])
-    return OffScale(is_off | (rating < low) | (rating > high), float(low), float(high))
+        rest = rest[rest != code]
+    low, high = _ends_without_strays(rest if 4 * len(rest) >= len(rating) else rating)
+    return OffScale((rating < low) | (rating > high), float(low), float(high))
 
 
 def _sample(rating: np.ndarray) -> np.ndarray:
@@ -57,11 +55,12 @@ def _outermost_code(rating: np.ndarray) -> float | None:
         return None
     # The more ratings there are, the less a gap can be chance.
     n_length = 0.5 if len(rating) >= 100 else 1 if len(rating) >= 30 else 3
-    for value, *inward in [values[::-1].tolist(), values.tolist()]:
+    for ordered in [x for x in [values[::-1], values] if _is_code(float(x[0]))]:
+        value, *inward = ordered.tolist()
         while abs(value) > 9 and len(inward) > 2 and _is_code(inward[0]) and abs(inward[0]) > 9:
             inward.pop(0)  # 98 beside 99
         gap, length = abs(value - inward[0]), abs(inward[0] - inward[-1])
-        if _is_code(value) and gap > n_length * max(length, 2):
+        if gap > n_length * max(length, 2):
             # 9 may end a scale whose upper points are seldom used.
             is_tail = value == 9 and gap < 3 * length and (rating == inward[0]).mean() < 0.03
             return None if is_tail else value

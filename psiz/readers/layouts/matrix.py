@@ -90,6 +90,8 @@ def _named_by_rows(table: Table) -> Table | None:
     """Give a matrix that names only its rows the same names for its columns."""
     if not 2 <= len(table) <= len(table.raw.columns if table.raw else table.columns):
         return None
+    if cells.is_number(cells.as_text(table.data[table.columns[0]][0])) and not table.has_header:
+        return None
     bare = with_header(table, False, lambda _: False)
     first, *columns = bare.columns
     names = list(bare.text(first))

@@ -18,7 +18,7 @@ _ONE_PERSONS = re.compile(
     ".*(block|rep|run|session|sitting|trial|round|time|order|day|date|list|version|wave|pass"
     "|set|task|phase|cycle|iteration|context|level|type|side).*"
 )
-_N_SAMPLE = 5_000
+_N_SAMPLE = 20_000
 _MOST_COLUMNS = 50
 
 
@@ -76,17 +76,15 @@ def telling_apart(
     sheet: Sheet, shown: list[np.ndarray], columns: list[str], least: int
 ) -> list[str]:
     """The columns with at least `least` values, under each of which most trials occur, once."""
-    table, found, trial = sheet.table, [], None
-    for column in columns[:_MOST_COLUMNS] if sheet.melted is None else []:
-        some = table.data[column][:: max(len(table) // _N_SAMPLE, 1)]
-        if not least <= len(factorize(some)[1]) <= len(some) / 3:
-            continue
-        trial = first_seen_codes(shown)[0].astype(np.int64) if trial is None else trial
-        codes, texts = table.codes(column)
-        n_trial = trial.max() + 1
-        if least * n_trial > 1.5 * len(table) or 2 * len(table) < len(texts) * n_trial:
-            continue
-        if len(pd.unique(trial * len(texts) + codes)) >= 0.98 * len(table):
+    if sheet.melted or not columns:
+        return []
+    rows = np.flatnonzero(shown[-1] % (len(sheet.table) // _N_SAMPLE + 1) == 0)  # whole trials
+    trial, first = first_seen_codes([codes[rows] for codes in shown])
+    found = []
+    for column in columns[:_MOST_COLUMNS] if least * len(first) <= 1.5 * len(rows) else []:
+        codes, texts = factorize(sheet.table.data[column][rows])
+        is_filled = least <= len(texts) <= min(len(rows) / 3, 2 * len(rows) / len(first))
+        if is_filled and len(first_seen_codes([trial, codes])[1]) >= 0.98 * len(rows):
             found.append(column)
     return found
 

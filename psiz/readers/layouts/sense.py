@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from psiz._internal.checks import listing
-from psiz.readers.cells import SUMMARIES, as_text, is_number
+from psiz.readers.cells import SUMMARIES, TRUTH, as_text, is_number
 from psiz.readers.errors import Answer, doubt
 from psiz.readers.layouts.names import is_prose
 from psiz.readers.layouts.part import Part
@@ -111,11 +111,10 @@ def _cards_are_piles(obs: SortObservations, sheet: Sheet) -> None:
     is_alone = obs.pile.max(axis=1) + 1 == obs.n_present
     problem = "nearly every card is alone in its pile" if is_alone.mean() > 0.8 else ""
     if sheet.melted and sheet.options.agents_in == "columns" and len(sheet.melted.columns) > 1:
-        body = np.column_stack(
-            [sheet.melted.table.text(x)[:200] for x in sheet.melted.columns[:50]]
-        )
-        is_marked = ~np.isin(body, ["", "0", "0.0", "False", "FALSE", "false"])
-        if (is_marked.sum(axis=1) == 1).all() and len(set(body[is_marked])) == 1:
+        table, columns = sheet.melted.table, sheet.melted.columns
+        marks = ([as_text(table.data[x][row]) for x in columns] for row in range(len(table)))
+        marks = ([text for text in row if TRUTH.get(text.lower(), text)] for row in marks)
+        if all(len(row) == 1 and row[0].lower() in {*TRUTH, "x"} for row in marks):
             problem = "each card is marked in just one column"
     if problem and not sheet.options.piles_in and (sheet.melted or obs.n_present.sum() > 9):
         by_pile = {"piles_in": "columns", "agents_in": None}

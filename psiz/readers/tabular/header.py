@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from psiz.readers.cells import is_among, is_number, key
+from psiz.readers.cells import as_texts, is_among, is_number, key
 from psiz.readers.tabular.parsing import N_SAMPLE_ROW, IsKnown, RawTable, count_known
 
 _BLANKS = [space * n for space in " \t\u00a0" for n in range(9)] + ["\x1a", "\ufeff"]
@@ -45,13 +45,10 @@ def first_row(sample: list[list[str]], is_known: IsKnown) -> int:
 
 def n_caption_row(rows: list[list[str]]) -> int:
     """How many rows under a survey's header describe its columns: questions, and internal ids."""
-    if len(rows) > 2 and any(cell.startswith('{"ImportId"') for cell in rows[2]):
+    if len(rows) > 2 and any(cell.startswith('{"ImportId"') for cell in rows[2][:3]):
         return 2
-    is_survey = len(rows) > 1 and any(
-        key(name) == "responseid" and key(caption) == "responseid" and name != caption
-        for name, caption in zip(rows[0], rows[1], strict=True)
-    )
-    return int(is_survey)
+    pairs = zip(rows[0][:30], rows[1], strict=False) if len(rows) > 1 else []
+    return int(any(x.lower() == "responseid" == key(y) != y.lower() for x, y in pairs))
 
 
 def is_data(row: list[str]) -> bool:
@@ -61,7 +58,8 @@ def is_data(row: list[str]) -> bool:
 
 def sample_rows(raw: RawTable, rows: np.ndarray) -> list[list[str]]:
     n_row = N_SAMPLE_ROW if len(raw.columns) < 200 else 30
-    return [raw.row(row) for row in rows[:n_row]]
+    columns = (as_texts(column[rows[:n_row]].tolist()) for column in raw.columns)
+    return [*map(list, zip(*columns, strict=True))]
 
 
 def repeated_headers(raw: RawTable, header: int, rows: np.ndarray) -> list[int]:

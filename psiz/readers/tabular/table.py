@@ -232,7 +232,7 @@ class Table:
         if b"." in content:
             has_point = np.strings.find(values, b".") >= 0
             rows = [np.flatnonzero(mask)[:_N_SAMPLE] for mask in (has_point, ~has_point)]
-            sample = [*map(as_text, values[np.concatenate(rows)])]
+            sample = cells.as_texts(values[np.concatenate(rows)].tolist())
             if self._decimal_mark(column, sample, typical) != ".":
                 return None
         with suppress(ValueError):

@@ -18,6 +18,7 @@ SUMMARIES = frozenset(["total", "sum", "mean", "average"])  # name a row that su
 TRUTH = dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"], 1.0) | dict.fromkeys(
     ["false", "f", "no", "n", "0", "0.0", "-1", "falsch", "faux"], 0.0
 )
+IS_MEDIA = re.compile(r".*\.(png|jpe?g|gif|bmp|tiff?|webp|svg|wav|mp[34]|ogg|webm)", re.IGNORECASE)
 
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _NUMBER = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
@@ -60,6 +61,18 @@ def as_text(value: Any) -> str:
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))  # one blank turns a column of whole numbers into floats
     return str(value)
+
+
+def is_summary(name: str) -> bool:
+    """Whether a column is called a mean, a total or the like."""
+    return not SUMMARIES.isdisjoint(re.split(r"[\W_]+", name.lower()))
+
+
+def plain_number(text: str) -> str:
+    """One spelling for 3.0, 3,0 and 3e+00. Digits alone, as in 007, and words stay as they are."""
+    if text.isdecimal() or not is_number(text):
+        return text
+    return as_text(float(text.replace(",", ".").replace("\u2212", "-")))
 
 
 def as_texts(values: Iterable[Any]) -> list[str]:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from psiz._internal import checks, storage
 from psiz.catalog import Catalog, load_catalog
-from psiz.readers.cells import as_text, is_number, key
+from psiz.readers.cells import IS_MEDIA, as_text, is_number, key
 from psiz.readers.errors import AmbiguityError, Answer, ReadError, doubt
 from psiz.readers.options import Options
 from psiz.readers.tabular import Table, read_table
@@ -23,7 +23,6 @@ _HEADING = re.compile(r"(file(name|path)?|name|stimul(us|i)|item|word|image|conc
 _ID = ("local_id", "id", "stimulus_id", "index")
 _CLASS = ("class", "category", "taxonomic_family")
 _DIGITS = re.compile(r"\d+")
-IS_MEDIA = re.compile(r".*\.(png|jpe?g|gif|bmp|tiff?|webp|svg|wav|mp[34]|ogg|webm)", re.IGNORECASE)
 
 
 class LabelList(NamedTuple):

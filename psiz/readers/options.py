@@ -229,6 +229,7 @@ class Options:
             name: value
             for name, value in values.items()
             if value is not None
+            and not (isinstance(value, dict) and not value and name != "labels")
             and (OPTIONS[name].default is None or value != OPTIONS[name].default)
         }
 

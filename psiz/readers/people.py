@@ -106,11 +106,17 @@ def _tell_files_apart(parts: list[Part]) -> str | None:
     is_personal = all(sheet.layout.name == "jspsych" for sheet in sheets)
     if not is_personal and trials.duplicated(keep=False).mean() < 0.25:
         return None
-    has_files = all(part.path for part in parts)
-    numbers = [*map(str, range(1, len(parts) + 1))]
-    _label(parts, "agent", _names(parts, "files", "agents_in") if has_files else numbers)
-    what = "file" if has_files else "table"
-    parts[0].reading.notes.append(f"No participant is named, so each {what} counts as one.")
+    is_one_file = len({str(part.path) for part in parts}) == 1
+    if all(part.path for part in parts) and not is_one_file:
+        files, what = _names(parts, "files", "agents_in"), "file"
+        names = [
+            f"{x}/{part.title}" if files.count(x) > 1 else x
+            for x, part in zip(files, parts, strict=True)
+        ]
+    else:
+        names, what = [part.title or str(n) for n, part in enumerate(parts, 1)], "table"
+    _label(parts, "agent", names)
+    parts[0].reading.notes.append(f"Each {what} counts as one participant.")
     return f"one for each {what}"
 
 

@@ -144,7 +144,7 @@ def _stack(parts: list[Part], labels: LabelList | None) -> Any:
 def _merge(readings: list[Reading], said: str) -> Reading:
     left_out = [reading.left_out for reading in readings]
     return Reading(
-        [reading.source for reading in readings],
+        list(dict.fromkeys(reading.source for reading in readings)),
         ", ".join(dict.fromkeys(reading.layout for reading in readings)),
         {name: value for reading in readings for name, value in reading.options.items()},
         readings[0].columns,

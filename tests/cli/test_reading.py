@@ -25,6 +25,9 @@ def options_of(flags):
         ("index_base", 0),
         ("is_ranked", False),
         ("scale", [1, 7]),
+        ("codes", {"q": "left", "-1": None}),
+        ("accept", ["off-scale", "same-names"]),
+        ("header", False),
     ],
 )
 def test_advice_typed_as_flags_means_the_same(name, value):

@@ -178,6 +178,16 @@ def test_a_failed_download_says_where_the_file_goes(server, tmp_path):
     assert len(psiz.datasets.load("lee-documents", cache_dir=tmp_path)[0]) == 2
 
 
+def test_a_bad_proxy_is_no_changed_file(server, monkeypatch):
+    server.publish("lee-documents/LeePincombeWelshData.csv", RATINGS)
+    monkeypatch.delenv("no_proxy")
+    monkeypatch.delenv("NO_PROXY", raising=False)
+    monkeypatch.setenv("http_proxy", "http://")  # it names no host, so nothing is contacted
+    with pytest.raises(OSError, match=r"Could not download.*Proxy"):
+        psiz.datasets.load("lee-documents")
+    assert not server.requests
+
+
 def test_real_birds_pass_their_pinned_checksums(server, data_dir):
     for name in ["obs.hdf5", "display_info.txt"]:
         server.content[f"birds-16/{name}"] = (data_dir / "birds-16" / name).read_bytes()

@@ -61,7 +61,7 @@ def test_rank(tmp_path, form, query, button):
 
 
 @pytest.mark.parametrize(
-    "prompt", ["<p>Which is the odd one out?</p>", "Please pick one picture.", ""]
+    "prompt", ["<p>Which is the odd one out?</p>", "Please pick one picture.", "仲間はずれは", ""]
 )
 def test_odd_one_out(tmp_path, form, prompt):
     text = export(pressing([{"stimulus": prompt, "choices": list(shown)} for shown in SHOWN]), form)
@@ -132,6 +132,12 @@ def test_exports_joined_end_to_end_are_several_people(tmp_path, form):
     text = export(pressing(screens), form) + export(pressing(screens[::-1]), form)
     obs = read_text(tmp_path, text)
     assert list(obs.agent_labels[obs.agent_id]) == list("111222") and picks(obs)[:3] == PICKS
+
+
+def test_an_option_for_ratings_does_not_make_pairs_of_paths(tmp_path):
+    screens = [{"stimulus": f"img/{q}", "choices": [f"img/{x}" for x in r]} for q, *r in SHOWN]
+    text = export(pressing(screens))
+    assert "does not apply" in asked(tmp_path, text, higher_means="similar").problem
 
 
 def test_scale_points_are_no_references(tmp_path):

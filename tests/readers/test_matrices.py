@@ -74,6 +74,7 @@ PRINTED = {
     "row names only": frame().to_csv(sep=" ", header=False),
     "row names and a triangle": "ash 0\nbox 5 0\nelm 12 2 0\nfir 3 4 7 0\noak 1 6 8 9.5 0\n",
     "row names and no diagonal": "ash\nbox 5\nelm 12 2\nfir 3 4 7\noak 1 6 8 9.5\n",
+    "after their number": "5\n" + frame().to_csv(sep=" ", header=False),
     "row names and blanks": frame().where(LOWER).to_csv(header=False),
 }
 
@@ -93,6 +94,11 @@ def test_printed_labels_with_spaces_or_none(tmp_path):
     )
 
 
+def test_a_header_that_is_shifted(tmp_path):
+    text = frame().to_csv().replace(",ash,box,elm,fir,oak", "ash,box,elm,fir,oak,notes on it")
+    assert "do not seem to stand over" in asked(tmp_path, text, **SIMILAR).problem
+
+
 def test_a_printout_with_parts_left_out(tmp_path):
     assert "left out" in asked(tmp_path, frame().to_string(max_rows=4), **SIMILAR).problem
 
@@ -102,6 +108,14 @@ def test_a_triangle_that_is_mostly_filler(tmp_path, filler):
     square = np.where(LOWER, SQUARE, filler)
     square[0, 3] = 3
     assert ratings(answered(tmp_path, frame(square=square).to_csv(), **SIMILAR)) == truth()
+
+
+def test_matrices_one_below_the_other(tmp_path):
+    both = {"1": frame(), "2": frame() + 1}
+    expected = truth(who="1") + truth(square=SQUARE + 1, who="2")
+    titled = "\n".join(f"Person {who}\n{each.to_csv()}" for who, each in both.items())
+    for text in [titled, pd.concat(both, names=["subject", "item"]).to_csv()]:
+        assert ratings(read_text(tmp_path, text, **SIMILAR)) == expected
 
 
 def test_condensed_vectors(tmp_path):

@@ -67,6 +67,9 @@ def test_0_and_1_may_be_truth_values(tmp_path):
         f"{n}.5,{n}.6,9.5,1\n{n}.5,9.5,{n}.6,0\n" for n in range(4)
     )
     assert asked(tmp_path, text).option == "responses"
+    chose_left = "query,left,right,chose_left\na,b,c,1\nb,a,c,0\n"
+    obs = answered(tmp_path, chose_left, columns={"selected": "chose_left"})
+    assert picks(obs) == [("a", "b"), ("b", "c")]
     assert picks(answered(tmp_path, "query,ref1,ref2,answer\na,b,c,TRUE\n")) == [("a", "b")]
 
 
@@ -162,7 +165,7 @@ def test_files_that_name_nobody(tmp_path):
     obs = read_files(tmp_path, frames)
     assert (
         list(obs.agent_labels) == ["ann", "bo"]
-        and "each file counts as one" in obs.reading.summary()
+        and "Each file counts as one" in obs.reading.summary()
     )
     assert not read_files(tmp_path, frames, columns={"agent": None}).has_agents
     assert not read_files(tmp_path, {"ann": rated(0)[:10], "bo": rated(0)[10:]}).has_agents

@@ -72,7 +72,10 @@ def test_a_column_of_choices_for_each_person(tmp_path):
 )
 def test_a_column_for_each_pair(tmp_path, form):
     names = [form.format(*pair) for pair in [("ash", "oak"), ("ash", "cod"), ("oak", "cod")]]
-    text = ",".join(["subject", "age", "start_time", *names]) + "\np,31,9,6,1,2\nq,27,9,7,,3\n"
+    text = (
+        ",".join(["subject", "age", "start_time", *names])
+        + "\np,31,9,6,1,2\nq,27,9,7,,3\nMean,29,9,6.5,1,2.5\n"
+    )
     expected = ["p:ash-cod=1", "p:ash-oak=6", "p:cod-oak=2", "q:ash-oak=7", "q:cod-oak=3"]
     assert ratings(read_text(tmp_path, text, **SIMILAR)) == expected
     assert len(read_text(tmp_path, text, columns={"rating": names[:2]}, **SIMILAR)) == 3
@@ -117,6 +120,21 @@ def test_a_column_for_each_pile(tmp_path, text):
     assert judgments(obs) == [("p", piles("ab", "c")), ("q", piles("a", "bc"))]
 
 
+def test_a_row_for_each_pile(tmp_path):
+    text = 'subject,pile,cards\np,1,"a, b"\np,2,c\nq,1,a\nq,2,"b, c"\n'
+    assert judgments(read_text(tmp_path, text)) == [
+        ("p", piles("ab", "c")),
+        ("q", piles("a", "bc")),
+    ]
+    text = 'card,pile\n"Ash, red",1\n"Ash, white",1\n"Oak, red",2\n'
+    assert read_text(tmp_path, text).n_stimuli == 3
+
+
+def test_rated_words_without_a_header(tmp_path):
+    obs = answered(tmp_path, "gem;jewel;3.94\nboy;lad;3.8\ncord;smile;0.02\n")
+    assert ratings(obs) == [":boy-lad=3.8", ":cord-smile=0.02", ":gem-jewel=3.94"]
+
+
 def test_piles_taken_for_cards_or_people(tmp_path):
     text = 'subject,one,two,three\np,"a;b",c,d\nq,a,"b;c",d\n'
     obs = answered(tmp_path, text, agents_in="rows")
@@ -135,6 +153,11 @@ def test_a_pair_in_one_cell(tmp_path, form):
     assert ratings(read_text(tmp_path, frame.to_csv(index=False))) == expected
     renamed = frame.rename(columns={"pair": "shown"})
     assert ratings(psiz.read(renamed, columns={"stimuli": "shown"})[0]) == expected
+
+
+def test_a_pair_id_is_no_participant(tmp_path):
+    text = "Pid,Pair,Sem_Sim\n" + "".join(f"{n},a-{x},{n}\n" for n, x in enumerate("bcde"))
+    assert not read_text(tmp_path, text).has_agents
 
 
 def test_a_cell_that_is_no_pair_is_named(tmp_path):
@@ -190,6 +213,13 @@ def test_unknown_keys_lead_to_codes(tmp_path):
     text = "query,docA,docB,ref1,ref2,answer\n" + "x,,,y,z,b\n" + "x,,,y,z,s\n" * 4
     assert "line 3, column 'answer': 's'" in asked(tmp_path, text).problem
     assert picks(answered(tmp_path, text)) == [("x", "z")]
+
+
+def test_a_letter_follows_the_name_of_its_column(tmp_path):
+    assert picks(answered(tmp_path, "probe,docB,docA,radio\nx,y,z,a\ny,z,x,b\n")) == [
+        ("x", "z"),
+        ("y", "z"),
+    ]
 
 
 def test_codes_for_ratings_and_piles(tmp_path):

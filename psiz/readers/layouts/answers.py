@@ -14,10 +14,12 @@ from psiz.readers.log import NO_RESPONSE
 
 BLANK, WRONG = -1, -2
 
+_LETTERS = "abcdefgh"
 _MOST_CODES = 9
 _IS_PLACE = re.compile(
     "left|right|top|bottom|opt|ref|alt|cand|comp|cho[is]|select|pos|index|button|side"
 )
+_IS_TRUTH = re.compile("correct|^acc|match|closer|left|first")
 _SIDES = {2: ["left", "right"], 3: ["left", "middle", "right"]}
 
 
@@ -95,6 +97,7 @@ def _check_not_truth(shown: Shown, column: str, style: str, place: np.ndarray) -
     if style == "from0":
         names = map(cells.key, [*shown.columns[1:], column])
         is_named = "references" not in sheet.options.roles or any(map(_IS_PLACE.search, names))
+        is_named = is_named and not _IS_TRUTH.search(cells.key(column))
         if is_named and not _are_mostly_farther(shown, place):
             return
     elif (place != WRONG).any():
@@ -104,7 +107,10 @@ def _check_not_truth(shown: Shown, column: str, style: str, place: np.ndarray) -
         Answer(f"True or 1 means that {first!r} is the closer", {"responses": "boolean"}),
         Answer(f"0 means {first!r}, and 1 the other", {"answers": "from0"})
         if style == "from0"
-        else Answer("The reverse", {"codes": {t: "b" if cells.TRUTH[t] else "a" for t in given}}),
+        else Answer(
+            "The reverse",
+            {"codes": {t: str(int(cells.TRUTH[t])) for t in given}, "answers": "from0"},
+        ),
     ]
     question = (
         f"{sheet.table.name}, column {column!r}: the answers are {listing(sorted(given))}. Which "
@@ -189,7 +195,9 @@ def _place_named(texts: np.ndarray, style: str, columns: list[str]) -> np.ndarra
         sides = _SIDES.get(len(columns), [])
         if any("right" in name for name in keys[:1]):
             sides = sides[::-1]
-        series = ["abcdefgh", sides, [f"arrow{side}" for side in sides], keys]
+        letters = "".join(name[-1:] for name in keys)  # columns called docB and docA
+        letters = letters if sorted(letters) == list(_LETTERS[: len(keys)]) else _LETTERS
+        series = [letters, sides, [f"arrow{side}" for side in sides], keys]
         if len(sides) == 2:
             series.append([side[0] for side in sides])
         known = {
@@ -197,5 +205,5 @@ def _place_named(texts: np.ndarray, style: str, columns: list[str]) -> np.ndarra
         }
         known = {name: place for name, place in known.items() if not name.isdecimal()}
         return np.array([known.get(cells.key(text), WRONG) for text in texts], np.int32)
-    known = {f"{p + (style == 'from1')}{tail}": p for p in places for tail in ["", ".0", ",0"]}
-    return np.array([known.get(text, WRONG) for text in texts], np.int32)
+    known = {str(place + (style == "from1")): place for place in places}
+    return np.array([known.get(cells.plain_number(text), WRONG) for text in texts], np.int32)

@@ -1,18 +1,23 @@
 """What jsPsych 6 to 8 saves: a row for each screen, of which some are trials."""
 
-import os
-import re
 from collections import Counter
 
 import numpy as np
 
-from psiz.readers.cells import TRUTH, is_number
+from psiz.readers.cells import is_number, plain_number
 from psiz.readers.errors import AmbiguityError
-from psiz.readers.labels import IS_MEDIA
 from psiz.readers.layouts import matching, unpack
 from psiz.readers.layouts.kinds import implied_kind
 from psiz.readers.layouts.layout import ANSWER_ROLES, STIMULUS_ROLES, Layout, Roles
 from psiz.readers.layouts.names import is_prose, usual_roles
+from psiz.readers.layouts.screens import (
+    are_forms,
+    ask_for_odd,
+    has_fixed_buttons,
+    pairs_among_prose,
+    without_instructions,
+    without_question,
+)
 from psiz.readers.layouts.sheet import RUN, Sheet
 from psiz.readers.log import NOT_A_TRIAL
 from psiz.readers.options import Options
@@ -20,13 +25,6 @@ from psiz.readers.tabular import Table, nested
 
 _ANSWER = ("button_pressed", "response", "responses", "key_press")
 _OWN_FIELDS = ("trial_index", "time_elapsed", "plugin_version", "internal_node_id", "stimulus")
-_ASKS_FOR_ODD = re.compile(
-    r"odd[- ]one|(not|n.t) (belong|fit)|most (different|dissimilar)|least (similar|a?like)",
-    re.IGNORECASE,
-)
-_BUTTON = re.compile(
-    r"(i )?(continue|next|back|ok|(dis)?agree|consent|accept|decline|(fe)?male)\b.*"
-)
 
 
 class _Screens:
@@ -117,11 +115,11 @@ def _from_stimulus(screens: _Screens) -> Sheet | None:
     asked = list(np.where(is_answered, texts, ""))
     entries = nested.stimuli_in(asked, is_sure=screens.kind is not None)
     if entries and any(map(is_prose, {part for parts in entries for part in parts})):
-        entries = _pairs_among_prose(asked) or entries
+        entries = pairs_among_prose(asked) or entries
     if entries is None:
         return None
     width = Counter(len(parts) for parts in entries if parts[1:]).most_common(1)[0][0]
-    entries = _without_instructions([parts if len(parts) == width else [] for parts in entries])
+    entries = without_instructions([parts if len(parts) == width else [] for parts in entries])
     shown, is_trial = table.spread(column, entries), np.array([*map(bool, entries)])[codes]
     if width == 2:
         return _ratings(screens, shown, is_trial)
@@ -137,30 +135,6 @@ def _from_stimulus(screens: _Screens) -> Sheet | None:
     return screens.sheet("oddoneout", {"stimuli": shown}, answers)
 
 
-def _without_instructions(entries: list[list[str]]) -> list[list[str]]:
-    """Blank the screens that split by chance: they share no part with the many that do."""
-    counts = Counter(part for parts in entries for part in set(parts))
-    is_lone = [bool(parts) and all(counts[part] == 1 for part in parts) for parts in entries]
-    has_prose = [any(map(is_prose, parts)) for parts in entries]
-    n_screen = sum(map(bool, entries))
-    is_rare, is_prose_rare = 10 * sum(is_lone) <= n_screen, 2 * sum(has_prose) < n_screen
-    return [
-        [] if lone and (is_rare or (prose and is_prose_rare)) else parts
-        for parts, lone, prose in zip(entries, is_lone, has_prose, strict=True)
-    ]
-
-
-def _pairs_among_prose(texts: list[str]) -> list[list[str]] | None:
-    """The pairs in questions such as "How alike are ash and oak?"."""
-    plain = [*map(nested.without_markup, texts)]
-    start = Counter(text[:5] for text in plain if text).most_common(1)[0][0]
-    asked = [text for text in plain if text.startswith(start)]
-    if (pairs := nested.pairs_in(asked)) is None or 2 * len(asked) < sum(map(bool, plain)):
-        return None
-    found = dict(zip(asked, pairs, strict=True))
-    return [found.get(text, []) for text in plain]
-
-
 def _ratings(screens: _Screens, pair: list[str], is_trial: np.ndarray) -> Sheet:
     """A button that shows a number stands for it."""
     table = screens.table
@@ -168,7 +142,7 @@ def _ratings(screens: _Screens, pair: list[str], is_trial: np.ndarray) -> Sheet:
         lists = [x if all(map(is_number, x)) else [] for x in screens.lists(column)]
         numbers = [{str(place): text for place, text in enumerate(x)} for x in lists]
         pressed = zip(table.codes(column)[0], table.text(screens.answer), strict=True)
-        ratings = [numbers[scale].get(place, place) for scale, place in pressed]
+        ratings = [numbers[scale].get(plain_number(place), place) for scale, place in pressed]
         table.add(screens.answer, np.arange(len(table)), ratings)
     return screens.sheet("rate", {"stimuli": pair})
 
@@ -179,7 +153,7 @@ def _from_choices(screens: _Screens) -> Sheet | None:
     query, column = table.require("stimulus"), table.require("choices")
     (codes, texts), lists = table.codes(column), screens.lists(column)
     has_list = np.array([len(entries) > 1 for entries in lists], bool)[codes]
-    if screens.kind == "rate" or _has_fixed_buttons(codes[has_list], lists):
+    if has_fixed_buttons(codes[has_list], lists, is_rated=screens.kind == "rate"):
         if found := matching.find_layout(table, screens.options):
             is_rated = found[0].kind == "rate"
             return _ratings(screens, found[1]["stimuli"], has_list) if is_rated else None
@@ -189,20 +163,20 @@ def _from_choices(screens: _Screens) -> Sheet | None:
         return None
     query_codes, queries = table.codes(query)
     queries = np.array([*map(nested.without_markup, queries)], object)
-    is_trial = has_list & ~_are_forms(lists, codes, queries, query_codes, has_list)
+    is_trial = has_list & ~are_forms(lists, codes, queries, query_codes, has_list)
     lists = [
         x if used else [] for x, used in zip(lists, _used(codes[is_trial], lists), strict=True)
     ]
     shown = table.spread(column, [entries or ["", ""] for entries in lists] or [["", ""]])
     asked = set(queries[query_codes[is_trial]])
-    is_prompt = len(asked) == 1 and len(shown) > 2 and screens.kind is None
-    if is_prompt and asked == {""}:
+    may_be_odd = len(shown) > 2 and screens.kind is None and bool(asked)
+    if may_be_odd and asked == {""}:
         raise matching.is_it_odd(table, [column])
-    if screens.kind == "oddoneout" or (is_prompt and _ASKS_FOR_ODD.search(*asked)):
+    if screens.kind == "oddoneout" or (may_be_odd and ask_for_odd(asked)):
         sheet = screens.sheet("oddoneout", {"stimuli": shown}, "from0")
     else:
         offered = {entry for entries in lists for entry in entries}
-        table.add(query, query_codes, _without_question(queries, asked, offered))
+        table.add(query, query_codes, without_question(queries, asked, offered))
         sheet = screens.sheet("rank", {"query": [query], "references": shown}, "from0")
     is_damaged = np.array([t.startswith("[") and nested.literal(t) is None for t in texts], bool)
     sheet.reject(is_damaged[codes], column, "is not a JSON list of stimuli")
@@ -210,56 +184,8 @@ def _from_choices(screens: _Screens) -> Sheet | None:
     return sheet
 
 
-def _has_fixed_buttons(codes: np.ndarray, lists: list[list[str]]) -> bool:
-    """Whether most screens offer the same buttons: a scale, or keys."""
-    counts = np.bincount(codes, minlength=1)
-    if counts.max() < max(2, 0.6 * len(codes)):
-        return False
-    buttons = lists[int(counts.argmax())]
-    is_short = all(is_number(text) or len(text) == 1 for text in buttons)
-    return is_short or (len(buttons) > 3 and not any(map(IS_MEDIA.fullmatch, buttons)))
-
-
-def _are_forms(
-    lists: list[list[str]],
-    codes: np.ndarray,
-    queries: np.ndarray,
-    query_codes: np.ndarray,
-    has_list: np.ndarray,
-) -> np.ndarray:
-    """Which screens ask something else, such as consent: unlike the trials, and sharing nothing."""
-    n_list = Counter(entry for entries in set(map(frozenset, lists)) for entry in entries)
-    shown = set(queries[query_codes[has_list]])
-    is_apart = np.array([all(n_list[x] == 1 and x not in shown for x in e) for e in lists], bool)
-    if not (is_apart := is_apart[codes] & has_list).any():
-        return is_apart
-    has_text = np.array([not any(map(IS_MEDIA.fullmatch, entries)) for entries in lists], bool)
-    has_reply = np.array([any(map(_is_reply, entries)) for entries in lists], bool)
-    is_question = np.array([*map(is_prose, queries)], bool)[query_codes]
-    traits = [has_text[codes], is_question, is_question & has_reply[codes]]
-    is_rare = [trait & (trait[has_list].mean() < 0.5) for trait in traits]
-    return is_apart & np.any(is_rare, axis=0)
-
-
-def _is_reply(text: str) -> bool:
-    return not is_number(text) and (text.lower() in TRUTH or bool(_BUTTON.fullmatch(text.lower())))
-
-
 def _used(codes: np.ndarray, lists: list[list[str]]) -> np.ndarray:
     return np.bincount(codes, minlength=len(lists)) > 0
-
-
-def _without_question(queries: np.ndarray, asked: set[str], offered: set[str]) -> np.ndarray:
-    """Take "ash" from "Which is more like ash?", if that makes the queries stimuli on offer."""
-    if len(asked) < 2 or asked & offered or not all(map(is_prose, asked)):
-        return queries
-    start = os.path.commonprefix(list(asked)).rfind(" ") + 1  # noqa: RUF071 (these are no paths)
-    shared_end = os.path.commonprefix([text[::-1] for text in asked])[::-1]  # noqa: RUF071
-    for end in range(len(shared_end) + 1):
-        cut = {text: text[start : len(text) - end].strip("\"' ") for text in asked}
-        if 2 * len(offered.intersection(cut.values())) > len(cut):
-            return np.array([cut.get(text, text) for text in queries], object)
-    return queries
 
 
 def _runs(table: Table) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Rating matrices, full or triangular, and the condensed vectors of their pairs."""
+"""Rating matrices, full or triangular."""
 
 import re
 from dataclasses import replace
@@ -11,144 +11,17 @@ from psiz.readers import cells
 from psiz.readers.errors import AmbiguityError, Answer, ReadError
 from psiz.readers.labels import LabelList
 from psiz.readers.layouts.layout import Layout
+from psiz.readers.layouts.matrix_labels import NO_RATING, is_labelled, plain_label
 from psiz.readers.layouts.sheet import CELL, COLUMN, ROW, Sheet
-from psiz.readers.layouts.wide import body_of, melt, number_rows
+from psiz.readers.layouts.wide import body_of, melt
 from psiz.readers.options import Options
 from psiz.readers.tabular import Table
-from psiz.readers.tabular.loading import check_row_lengths, with_header
-from psiz.readers.tabular.variables import n_paired
+from psiz.readers.tabular.loading import check_row_lengths
 
 REMARKS = re.compile(
     r"(remark|comment|note|memo|description|feedback|commentaire|remarque|comentario)s?\d*"
     r"|(bemerkung|anmerkung|notiz|opmerking)(en)?|kommentare?|unnamed\d+"
 )
-_NO_RATING = cells.MISSING | {"-", "\u2013", "\u2014"}
-
-
-def labelled_matrix(table: Table, options: Options) -> Table | None:
-    """The table with its stimuli in the header and the first column, if it is such a matrix."""
-    if not table.has_header and options.header is None and _starts_with_labels(table):
-        table = with_header(table, True, lambda _: False)
-    if _is_labelled(table):
-        return table
-    return None if options.header else _named_by_rows(table)
-
-
-def _is_labelled(table: Table) -> bool:
-    """Whether the first column repeats the names in the header."""
-    if len(table.columns) < 3 or len(table) > 2 * len(table.columns):
-        return False
-    names = set(map(_plain, table.columns[1:]))
-    rows = set(map(_plain, table.text(table.columns[0])))
-    return table.has_header and 2 * len(names & rows) >= len(names) and len(rows) > len(table) / 2
-
-
-def _plain(name: str) -> str:
-    """One spelling for a label whose row and column differ: in case, as 7.0, or as R's X7."""
-    return re.sub(r"^x(?=\d)|(?<=\d)[.,]0+$", "", name.casefold())
-
-
-def _starts_with_labels(table: Table) -> bool:
-    """Whether the first row and column of a table of numbers are its stimuli. It may ask."""
-    if not 3 <= len(table) == len(table.columns):
-        return False
-    corner, *names = (_plain(cells.as_text(column[0])) for column in table.data.values())
-    rows = [*map(_plain, table.text(table.columns[0])[1:])]
-    is_distinct = len(set(names) - {""}) == len(names) == len(set(rows) - {""})
-    is_trimmed = names[1:] == rows[:-1] or names[:-1] == rows[1:]
-    if not is_distinct or not (set(names) == set(rows) or (is_trimmed and not corner)):
-        return False
-    # A symmetric matrix has equal first row and column too, and its corner is on its diagonal.
-    diagonal = {cells.as_text(table.data[name][n]) for n, name in enumerate(table.columns) if n}
-    if names != rows or (not corner and diagonal != {""}):
-        return not corner or names != rows
-    numbers = cells.to_numbers(np.array([name.replace(",", ".") for name in names], object), ".")
-    if not corner and ((np.diff(numbers) == 1).all() or any(re.match(r"0\d", x) for x in names)):
-        return True
-    inner = np.array([table.to_numbers(name)[1:] for name in table.columns[1:200]])
-    is_rated = np.isfinite(inner) & (np.eye(len(inner), inner.shape[1]) == 0)
-    if not is_rated.any():
-        return False
-    if not corner and not (np.triu(is_rated).any() and np.tril(is_rated).any()):
-        return True  # a triangle has no first row and first column of its own
-    low, high = inner[is_rated].min(), inner[is_rated].max()
-    is_whole = (numbers % 1 == 0).all() and (inner[is_rated] % 1 != 0).any()
-    is_far = (numbers > high + 2 * (high - low)).all() and len(names) > 3
-    is_rising = len(names) > 4 and (np.diff(numbers) > 0).all()
-    if not corner and is_far and (is_whole or is_rising):
-        return True
-    if len(names) > 3 and sum(map(bool, [is_whole, is_far, is_rising])) > 1:
-        question = (
-            f"The first row and column of {table.name} are {checks.listing(names, 3)}, which are "
-            "unlike its other numbers. Are they the names of the stimuli?"
-        )
-        raise AmbiguityError(question, "header", [True, False])
-    return False
-
-
-def _named_by_rows(table: Table) -> Table | None:
-    """Give a matrix that names only its rows the same names for its columns."""
-    if not 2 <= len(table) <= len(table.raw.columns if table.raw else table.columns):
-        return None
-    if cells.is_number(cells.as_text(table.data[table.columns[0]][0])) and not table.has_header:
-        return None
-    bare = with_header(table, False, lambda _: False)
-    first, *columns = bare.columns
-    names = list(bare.text(first))
-    if bare.has_header or len(columns) != len(bare) or len(set(names)) < max(len(bare), 3):
-        return None
-    some = [cells.as_text(cell) for name in columns[:9] for cell in bare.data[name][:9]]
-    if not all(cells.is_number(text) or text.lower() in _NO_RATING for text in some):
-        return None
-    body = np.column_stack([bare.to_numbers(column) for column in columns])
-    is_lower = np.isnan(body[np.triu_indices(len(body), 1)]).all()
-    is_square = np.ptp(np.nan_to_num(body.diagonal())) == 0 or np.array_equal(body, body.T, True)
-    if all(map(cells.is_number, names)) or np.isnan(body).all():
-        return None
-    if not is_square and is_lower and bare.raw is not None and bare.lines[0] > 1:
-        # Without a diagonal the first stimulus has no rating, and was taken for a title.
-        above = [
-            *filter(None, bare.raw.row(int(np.searchsorted(bare.raw.lines, bare.lines[0])) - 1))
-        ]
-        names, is_square = above + names[:-1], len(above) == 1
-    if not is_square:
-        return None
-    data = {name: bare.data[column] for name, column in zip(names, columns, strict=True)}
-    return replace(bare, data={ROW: bare.data[first]} | data, has_header=True)
-
-
-def condensed_sheet(table: Table, options: Options, labels: LabelList | None) -> Sheet | None:
-    """Pairs in the order of SciPy, MATLAB and R, down a column or along a row for each person."""
-    if options.agents_in in ("rows", "columns"):
-        is_across = options.agents_in == "rows"
-    elif len(table.columns) == 1 or (len(table) == 1 and len(table.columns) > 5):
-        is_across = len(table) == 1
-    else:
-        return None
-    shape = (len(table), len(table.columns))[:: 1 if is_across else -1]
-    if not (size := n_paired(shape[1])) or (is_across and table.has_header):
-        return None
-    if np.isnan(table.to_numbers(table.columns[0])).mean() > 0.9:
-        return None
-    if labels is not None and labels.catalog.n_stimuli != size:
-        raise ReadError(
-            f"{table.name} has the {shape[1]:,} pairs of {size} stimuli, but {labels.name} has "
-            f"{labels.catalog.n_stimuli}."
-        )
-    person, pair = np.indices(shape).reshape(2, -1)
-    rows, places = (person, pair) if is_across else (pair, person)
-    long, melted = melt(table, table.columns, rows, places, options.dropped_values)
-    roles = {"stimuli": ["(first)", "(second)"], "rating": [CELL]}
-    for name, ids in zip(roles["stimuli"], np.triu_indices(size, 1), strict=True):
-        long.add(
-            name, ids[pair], map(str, range(size)) if labels is None else labels.catalog.labels
-        )
-    if options.agents_in in ("rows", "columns"):
-        roles = number_rows(long, rows, roles) if is_across else roles | {"agent": [COLUMN]}
-    layout = Layout("rate-condensed", "rate", options=("agents_in",))
-    sheet = Sheet(long, layout, roles, options, melted)
-    sheet.notes.append("The pairs were taken in the order 1-2, 1-3, ..., 2-3, as SciPy and R do.")
-    return sheet
 
 
 def matrix_sheet(table: Table, options: Options, labels: LabelList | None) -> Sheet:
@@ -163,8 +36,13 @@ def matrix_sheet(table: Table, options: Options, labels: LabelList | None) -> Sh
     values, is_given = np.full((len(names),) * 2, np.nan), np.zeros((len(names),) * 2, bool)
     values[first, second] = numbers = flat.to_numbers("cell").reshape(body.shape)
     is_filled = ~np.isnan(numbers)
-    is_filled[~is_filled] = [cells.as_text(c).lower() not in _NO_RATING for c in body[~is_filled]]
+    is_filled[~is_filled] = [cells.as_text(c).lower() not in NO_RATING for c in body[~is_filled]]
     is_given[first, second] = is_filled
+    if set(row_names) != set(column_names) and len(set(values.diagonal()[is_given.diagonal()])) > 2:
+        raise ReadError(
+            f"{table.name}: the names in the header do not seem to stand over their columns. Give "
+            "the matrix the same names above and beside it, and a blank corner."
+        )
     is_wanted = _wanted_cells(table.name, values, is_given, options.triangle)[first, second]
     rows, places = np.nonzero(is_wanted)
     base = None if table.has_header else 0
@@ -187,17 +65,19 @@ def _matrix_axes(
 ) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The columns that hold ratings, and the stimulus of each row and of each such column."""
     columns = table.columns
-    if _is_labelled(table):
+    if is_labelled(table):
         check_row_lengths(table)
         require_distinct(table, columns[0])
         rows = table.text(columns[0])
-        spelling = {_plain(row): row for row in rows} | {row: row for row in rows}
+        spelling = {plain_label(row): row for row in rows} | {row: row for row in rows}
         columns[1:] = [
             name
             for name in columns[1:]
-            if _plain(name) in spelling or not _holds_remarks(table, name)
+            if plain_label(name) in spelling or not _holds_remarks(table, name)
         ]
-        names = [spelling.get(name) or spelling.get(_plain(name), name) for name in columns[1:]]
+        names = [
+            spelling.get(name) or spelling.get(plain_label(name), name) for name in columns[1:]
+        ]
         _check_axes(table.name, list(rows), names)
         return columns[1:], rows, np.array(names, object)
     if len(table) != len(columns):

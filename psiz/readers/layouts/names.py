@@ -36,7 +36,7 @@ USUAL_ROLES = (
     Role("is_practice", "Whether it is practice", 0),
 )
 _USUAL = {
-    "agent": "participant(u?id|code|number|nr|no)?, agent(id)?, "
+    "agent": "participant(u?id|code|number|nr|no|(public|private)id)?, agent(id)?, "
     "(subject|subj|sub)(id|number|nr|no)?, (worker|user|rater|respondent|observer|anonymous)(id)?, "
     "prolificp?id, pu?id, ppt?(id)?, participation, assignment(id)?, "
     "(judge|assessor|annotator|listener|panelist|sorter)(id)?",

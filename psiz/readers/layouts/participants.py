@@ -26,23 +26,28 @@ def find_participants(sheet: Sheet) -> None:
     """Where no column, or only a constant one, has a usual name, take or ask about another."""
     if sheet.column("agent") and "agent" not in sheet.options.roles and _numbers_rows(sheet):
         del sheet.roles["agent"]
-    if not is_open(sheet):
-        return
+    elif is_open(sheet):
+        _choose_column(sheet)
+
+
+def _choose_column(sheet: Sheet) -> None:
     for column in possible_columns(sheet):
         codes, texts = sheet.table.codes(column)
         is_vague = _VAGUE.fullmatch(key(column))
         if len(texts) > 1 and (not is_vague or _divides_into_people(sheet, codes)):
             sheet.roles["agent"] = [column]
             return
-    if "agent" in sheet.roles or sheet.layout.kind == "sort":
+    if sheet.layout.kind == "sort":  # which finds its cards sorted twice
         return
     shown = [sheet.table.codes(column)[0] for column in stimulus_columns(sheet.roles)]
     unused = [name for name in names.unused(sheet.table, sheet.roles) if not is_repetition(name)]
     if found := telling_apart(sheet, shown, unused, 3):
         answers = [Answer(f"In {name!r}", {"columns": {"agent": name}}) for name in found]
-        answers.append(Answer("It is right as it is", {"columns": {"agent": None}}))
+        answers.append(
+            Answer("It is right as it is", {"columns": {"agent": sheet.column("agent")}})
+        )
         question = (
-            f"{sheet.table.name} names no participants, but has the same trials once for each "
+            f"{sheet.table.name} seems to be one person's, but has the same trials once for each "
             f"value of {found[0]!r}. Where are the participants?"
         )
         raise AmbiguityError(question, "columns", [], answers)

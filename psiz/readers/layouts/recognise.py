@@ -6,13 +6,15 @@ import numpy as np
 import pandas as pd
 
 from psiz._internal.checks import listing
-from psiz.readers.cells import is_number, key
+from psiz.readers.cells import as_text, is_number, key
 from psiz.readers.errors import AmbiguityError, Answer, ReadError
 from psiz.readers.labels import LabelList
 from psiz.readers.layouts import matching, matrix, unpack, wide
+from psiz.readers.layouts.condensed import condensed_sheet
 from psiz.readers.layouts.json_exports import document_sheet
 from psiz.readers.layouts.jspsych import jspsych_sheet
 from psiz.readers.layouts.kinds import implied_kind, readers
+from psiz.readers.layouts.matrix_labels import labelled_matrix, stacked_matrices
 from psiz.readers.layouts.pile_columns import pile_columns_sheet
 from psiz.readers.layouts.sheet import Sheet
 from psiz.readers.layouts.suggestions import suggestions
@@ -41,6 +43,8 @@ def open_sheets(source: Source, options: Options, labels: LabelList | None) -> d
         wants_all = "sheets" in (options.agents_in, options.groups_in) and not options.sheet
         pick = _likely_sheets if wants_all else one_sheet(file, options.sheet, *_EACH_SHEET)
         tables = tables_in(file, None, partial(_is_known, options), pick, options.encoding)
+        if list(tables) == [""] and not options.named:
+            tables = stacked_matrices(tables[""], options) or tables
         sheets = {title: _lay_out(table, options, labels) for title, table in tables.items()}
     for title, sheet in sheets.items():
         sheet.uses |= {"sheet"} if title else set()
@@ -77,7 +81,7 @@ def _lay_out(table: Table, options: Options, labels: LabelList | None) -> Sheet:
     may_be_rated = kind in (None, "rate")
     if kind == "sort" and not table.has_header and not named:
         table = reread(True)
-    if may_be_rated and not named and (labelled := matrix.labelled_matrix(table, options)):
+    if may_be_rated and not named and (labelled := labelled_matrix(table, options)):
         return matrix.matrix_sheet(labelled, options, labels)
     if named and all(map(str.isdecimal, named)) and not all(map(table.find, named)):
         table = reread(False)
@@ -93,7 +97,7 @@ def _lay_out(table: Table, options: Options, labels: LabelList | None) -> Sheet:
         return sheet
     if named:
         raise matching.unknown_columns(table, options)
-    if may_be_rated and (sheet := matrix.condensed_sheet(table, options, labels)):
+    if may_be_rated and (sheet := condensed_sheet(table, options, labels)):
         return sheet
     if kind == "sort" and len(table.columns) > 1:
         return wide_sort_sheet(table, options)
@@ -131,7 +135,7 @@ def _named_sheet(table: Table, options: Options) -> Sheet | None:
 def _unnamed_sheet(table: Table, options: Options) -> Sheet:
     if len(table.columns) < 3:
         raise ReadError(f"{shape_of(table)}; a judgment needs at least 3.")
-    if (kind := implied_kind(options)) is None:
+    if (kind := implied_kind(options) or ("rate" if _are_rated_words(table) else None)) is None:
         may_be_rated = len(table.columns) in (3, len(table))
         raise AmbiguityError(
             f"{shape_of(table)}. Are they rank trials (query, closer, farther), odd-one-out trials"
@@ -144,10 +148,20 @@ def _unnamed_sheet(table: Table, options: Options) -> Sheet:
     return Sheet(table, *lay_out(table, options), options)
 
 
+def _are_rated_words(table: Table) -> bool:
+    """Whether there are two columns of words and one of numbers."""
+    if len(table.columns) != 3:
+        return False
+    heads = (map(as_text, cells[:20]) for cells in table.data.values())
+    return [np.mean([*map(is_number, texts)]) > 0.5 for texts in heads] == [False, False, True]
+
+
 def _header_is_a_trial(table: Table) -> bool:
     """Whether the first row's cells are stimuli that turn up again below."""
     if len(table.columns) > 20:
         return False
+    if is_number(table.columns[-1]) and _are_rated_words(table):
+        return True
     below = {text for column in table.columns for text in table.codes(column)[1]}
     if sum(matching.is_known(name) and name not in below for name in table.columns) > 1:
         return False

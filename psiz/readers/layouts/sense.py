@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from psiz._internal.checks import listing
-from psiz.readers.cells import SUMMARIES, TRUTH, as_text, is_number
+from psiz.readers.cells import IS_MEDIA, TRUTH, as_text, is_number, is_summary
 from psiz.readers.errors import Answer, doubt
 from psiz.readers.layouts.names import is_prose
 from psiz.readers.layouts.part import Part
@@ -42,17 +42,21 @@ def check_sense(parts: list[Part], options: Options) -> None:
 
 
 def _query_is_a_prompt(obs: RankObservations, sheet: Sheet) -> None:
-    queries, labels = obs.stimulus_set[:, 0], np.asarray(obs.stimulus_labels)
-    if not is_prose(text := labels[queries[0]]) or len(obs) < 2 or (queries != queries[0]).any():
+    """One query for nearly every trial, which is text unlike the references."""
+    shown = obs.stimulus_set[:: len(obs) // _N_SAMPLE + 1]
+    query, labels = np.bincount(shown[:, 0]).argmax(), np.asarray(obs.stimulus_labels)
+    if len(obs) < 2 or (shown[:, 0] == query).mean() < 0.8 or query in shown[:, 1:]:
         return
-    others = [labels[index] for index in obs.stimulus_set[0, 1:] if index >= 0]
-    if text in others or (all(map(is_prose, others)) and not text.endswith("?")):
+    text, others = labels[query], [labels[index] for index in shown[0, 1:] if index >= 0]
+    is_question = is_prose(text) and (text.endswith("?") or not all(map(is_prose, others)))
+    is_apart = sheet.layout.name == "jspsych" or all(map(IS_MEDIA.fullmatch, others))
+    if not is_question and not (is_apart and len(others) > 2 and not IS_MEDIA.fullmatch(text)):
         return
-    odd = {"query": None, "references": None, "selected": None}
-    odd |= {"stimuli": sheet.roles["references"], "odd": sheet.roles["selected"][0]}  # type: ignore[dict-item]
+    odd: dict[str, Any] = dict.fromkeys(["query", "references", "selected"])
+    odd |= {"stimuli": sheet.roles["references"], "odd": sheet.roles["selected"][0]}
     options = {"kind": "oddoneout"} if sheet.layout.name == "jspsych" else {"columns": odd}
     answers = [Answer("No, the answer is the odd one out", options)] * (len(others) > 2)
-    question = f"The query of every trial in {sheet.table.name} is {text!r}. Is that a stimulus?"
+    question = f"The trials of {sheet.table.name} have the query {text!r}. Is that a stimulus?"
     doubt(sheet.options, "prompt", question, *answers)
 
 
@@ -136,8 +140,7 @@ def _rater_is_a_mean(sheet: Sheet) -> None:
     body = np.ma.masked_invalid([table.to_numbers(column)[:200] for column in columns])
     errors = abs(body - body.mean(axis=0)).max(axis=1) / (body.std(axis=0).mean() or np.nan)
     for column, error in zip(columns, errors, strict=True):
-        is_named = SUMMARIES & set(re.split(r"[\W_]+", column.lower()))
-        if is_named or (error < 0.02 and len(table) > 9):
+        if is_summary(column) or (error < 0.02 and len(table) > 9):
             rest = {"columns": {"rating": [name for name in columns if name != column]}}
             question = f"{table.name}: {column!r} seems to sum up the others. Is it a participant?"
             doubt(sheet.options, "mean-column", question, Answer("No, leave it out", rest))

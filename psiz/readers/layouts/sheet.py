@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from psiz.readers.cells import MISSING, as_text, factorize, key
+from psiz.readers.cells import MISSING, as_text, factorize, key, plain_number
 from psiz.readers.errors import AmbiguityError, Answer, BadRowsError, ReadError, doubt
 from psiz.readers.labels import renumber
 from psiz.readers.layouts.layout import ANSWER_ROLES, Layout, Roles
@@ -138,13 +138,17 @@ class Sheet:
         table, meanings = self.table, {_code(code): "".join(x) for code, x in coded.items()}
         meanings |= {code: "".join(meaning) for code, meaning in coded.items()}
         is_tie, is_blank = np.zeros(len(table), bool), np.ones(len(table), bool)
+        is_used = False
         for column in next(self.roles[role] for role in ANSWER_ROLES if role in self.roles):
             codes, texts = table.codes(column)
             decoded = [meanings.get(t if t in coded else _code(t), str(t)) for t in texts]
             is_none = np.array(decoded, object) == ""
             is_tie |= (is_none & (texts != ""))[codes]
             is_blank &= is_none[codes]
+            is_used |= decoded != list(texts)
             table.add(column, codes, decoded)
+        if not is_used:
+            self.notes.append(f"No answer in {table.name} is one of the codes.")
         self.drop(is_tie & is_blank, TIE)
 
     def settle(self) -> np.ndarray:
@@ -311,4 +315,4 @@ class Sheet:
 
 def _code(text: str) -> str:
     """One spelling for Q and q, and for 999.0 and 999."""
-    return re.sub(r"(?<=\d)[.,]0+$", "", text.casefold()).replace("\u2212", "-").replace(",", ".")
+    return plain_number(text.casefold())

@@ -62,7 +62,7 @@ class Shown:
         """As `Table.codes`, but an id that was saved as a float is a whole number again."""
         codes, texts = self.sheet.table.codes(column)
         if self._has_ids:
-            return codes, np.array([_as_id(text) for text in texts], object)
+            return codes, np.array([cells.plain_number(text) for text in texts], object)
         # pandas saves a column of ids with blanks in it as 3.0, beside columns that say 3.
         if self._is_whole and "" in texts and all(re.fullmatch(r"(\d+\.0)?", t) for t in texts):
             return codes, np.array([text.removesuffix(".0") for text in texts], object)
@@ -160,7 +160,9 @@ class Shown:
         return self.sheet.layout.index_base if given is None else given
 
     def _ids(self) -> np.ndarray:
-        return np.array([float(t) if t.isdecimal() else np.nan for t in map(_as_id, self.texts)])
+        return np.array(
+            [float(t) if t.isdecimal() else np.nan for t in map(cells.plain_number, self.texts)]
+        )
 
     def _are_numbers(self, among: np.ndarray | slice) -> bool:
         texts = self.texts[among]
@@ -175,9 +177,3 @@ class Shown:
 def repeats(codes: np.ndarray) -> np.ndarray:
     """Which entries of (n_column, n_row) codes are the same as one in an earlier column."""
     return np.array([(codes[:n] == row).any(axis=0) & (row >= 0) for n, row in enumerate(codes)])
-
-
-def _as_id(text: str) -> str:
-    if text.isdecimal() or not cells.is_number(text):
-        return text
-    return cells.as_text(float(text.replace(",", ".").replace("\u2212", "-")))

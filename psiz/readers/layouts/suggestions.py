@@ -1,14 +1,15 @@
 """Readings to offer for a table whose column names say too little, going by its cells."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
 
 from psiz._internal.checks import listing
-from psiz.readers.cells import MISSING, SUMMARIES, as_text, is_number, key
+from psiz.readers.cells import MISSING, as_text, is_number, is_summary, key
 from psiz.readers.errors import Answer
+from psiz.readers.labels import natural_order
 from psiz.readers.layouts import names
 from psiz.readers.tabular import Table
 from psiz.readers.tabular.nested import pairs_in
@@ -16,7 +17,7 @@ from psiz.readers.tabular.nested import pairs_in
 _N_ROW = 300
 _MOST_COLUMNS = 40
 _MOST_OFFERED = 4
-_VARYING = re.compile(r"\d+|left|right|middle|first|second|[a-cijxy]$")
+_VARYING = re.compile(r"\d+|left|right|middle|first|second|[a-cijlrxy]$")
 _ANSWER = re.compile("sim|rat(ed|ing)|score|resp|dist|answer|cho[is]|select|pick|odd|key|judg")
 _COUNTER = re.compile("(trial|row|item|pair)?(id|ix|index|num(ber)?|nr|no)?|unnamed.*|.*time.*")
 _QUESTION = re.compile(r"Q(ID)?\d[\d._#]*")
@@ -37,6 +38,9 @@ def suggestions(table: Table, kind: str | None) -> list[Answer]:
         if name not in described
     }
     shown = _stimulus_columns(dict(list(cells.items())[:_MOST_COLUMNS]))
+    stems = [*map(_stem, shown)]  # the columns of a series count in the order of their names
+    order = natural_order(np.array([f"{stems.index(_stem(x))} {key(x)}" for x in shown], object))
+    shown = [shown[place] for place in order]
     others = {name: texts for name, texts in cells.items() if name not in shown}
     if len(shown) == 2:
         rated = [name for name, texts in others.items() if _are_numbers(texts, r"[^,;|\[\] ]+")]
@@ -47,7 +51,7 @@ def suggestions(table: Table, kind: str | None) -> list[Answer]:
         few = [name for name, texts in others.items() if 1 < len(set(texts)) <= len(shown) + 2]
         chosen = [name for name, texts in others.items() if _is_among(texts, shown, cells)]
         for columns in _likely_answers(chosen) or _likely_answers(few):
-            n_answer = len({text for name in columns for text in cells[name]} - {""})
+            n_answer = _n_usual(np.concatenate([cells[name] for name in columns]))
             found += _choices(shown, columns, may_be_odd=n_answer >= len(shown))
     asked = [name for name in others if name in table.captions and _QUESTION.fullmatch(name)]
     if asked and not shown and pairs_in([table.captions[name] for name in asked]):
@@ -89,6 +93,12 @@ def _are_numbers(texts: np.ndarray, part: str = ".+") -> bool:
     return len(set(parts)) > 1 and sum(map(is_number, parts)) > 0.8 * len(parts)
 
 
+def _n_usual(texts: np.ndarray) -> int:
+    """How many different answers there are, apart from missing and stray ones."""
+    counts = Counter(text for text in texts if text.lower() not in MISSING)
+    return sum(count > 1 or len(texts) < 12 or len(counts) > 5 for count in counts.values())
+
+
 def _is_among(texts: np.ndarray, columns: list[str], cells: dict[str, np.ndarray]) -> bool:
     """Whether a column mostly repeats one of the others' cells in its row."""
     return bool(np.any([cells[name] == texts for name in columns], axis=0).mean() > 0.8)
@@ -128,7 +138,9 @@ def _likely_answers(columns: list[str]) -> list[list[str]]:
     single = [each[0] for each in series.values() if len(each) == 1]
     named = [name for name in single if _ANSWER.search(key(name))]
     plain = [name for name in single if not _COUNTER.fullmatch(key(name))]
-    people = [name for name in plain if not SUMMARIES & set(re.split(r"[\W_]+", name.lower()))]
+    people = [name for name in plain if not is_summary(name)]
     if not several and not named and len(people) > 1:
         several = [people]
-    return [*several, *([name] for name in named or plain)][:_MOST_OFFERED]
+    first = [[name] for name in named if not is_summary(name)]
+    last = [[name] for name in named or plain if [name] not in first]
+    return [*first, *several, *last][:_MOST_OFFERED]

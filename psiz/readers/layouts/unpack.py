@@ -9,6 +9,7 @@ from psiz.readers.layouts import names
 from psiz.readers.layouts.layout import ANSWER_ROLES, Roles, stimulus_columns
 from psiz.readers.options import Options
 from psiz.readers.tabular import Table, nested
+from psiz.trials.base import first_seen_codes
 
 _PACKED = {
     "references": "references, options, alternatives, candidates",
@@ -59,9 +60,11 @@ def _spread_stimuli(table: Table, column: str) -> list[str]:
 
 
 def one_trial_a_row(table: Table, roles: Roles) -> tuple[Table, Roles]:
-    """Unwrap answers that are lists or objects, and split rows that hold several trials."""
+    """Unwrap answers that are lists or objects, and split rows of several trials or cards."""
     role = next(role for role in ANSWER_ROLES if role in roles)
     answers, shown = roles[role], stimulus_columns(roles)
+    if role == "pile" and (mark := _mark_between_cards(table, roles)):
+        return _row_for_each_entry(table, shown, mark), roles
     if role == "pile" or answers[0] in shown:
         return table, roles
     for mark in nested.LIST_MARKS:
@@ -116,6 +119,20 @@ def _are_parallel(table: Table, columns: list[str], mark: str) -> bool:
     sizes = [{len(nested.listed(cell, mark) or []) for cell in row} for row in rows]
     is_label = any(row[0] in row[1:] for row in rows)
     return not is_label and 2 * sum(len(n) == 1 and min(n) > 1 for n in sizes) > len(rows)
+
+
+def _mark_between_cards(table: Table, roles: Roles) -> str | None:
+    """What separates the cards, where each row is a whole pile."""
+    texts = sample(table, roles["stimulus"][0])
+    mark = next(
+        (x for x in nested.LIST_MARKS if 2 * sum(x in text for text in texts) >= len(texts)), None
+    )
+    if mark is None or not texts:
+        return None
+    piles = [
+        table.codes(roles[x][0])[0] for x in ["pile", "agent", "session", "trial"] if x in roles
+    ]
+    return mark if len(first_seen_codes(piles)[1]) == len(table) else None
 
 
 def _row_for_each_entry(table: Table, columns: list[str], mark: str) -> Table:

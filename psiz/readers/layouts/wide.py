@@ -8,12 +8,13 @@ from dataclasses import replace
 import numpy as np
 
 from psiz._internal import checks
-from psiz.readers.cells import MISSING, as_text
+from psiz.readers.cells import MISSING, SUMMARIES, as_text, key
 from psiz.readers.errors import AmbiguityError, Answer
 from psiz.readers.layouts.layout import ANSWER_ROLES, Layout, Roles
 from psiz.readers.layouts.matching import given_roles
 from psiz.readers.layouts.names import usual_roles
 from psiz.readers.layouts.sheet import CELL, COLUMN, ROW, Melted, Sheet
+from psiz.readers.log import NOT_A_TRIAL
 from psiz.readers.options import Options
 from psiz.readers.tabular import Table, nested
 from psiz.readers.tabular.loading import check_row_lengths
@@ -102,6 +103,9 @@ def pair_columns_sheet(table: Table, options: Options) -> Sheet | None:
     if "agent" not in roles and "agent" not in given:
         roles = number_rows(long, rows, roles)
     sheet = Sheet(long, Layout("rate-wide", "rate"), roles, options, melted)
+    if "agent" in roles:
+        codes, people = long.codes(roles["agent"][0])
+        sheet.drop(np.array([key(name) in SUMMARIES for name in people], bool)[codes], NOT_A_TRIAL)
     if options.agents_in == "rows":
         sheet.uses.add("agents_in")
     unread = [name for name in columns if name not in pairs and name in table.captions]

@@ -88,8 +88,8 @@ def _heads_a_matrix(rows: list[list[str]]) -> bool:
     names = {
         cell.casefold() for cell in rows[0][1:] if cell and not (rows[0][0] and is_number(cell))
     }
-    below = [row[0].casefold() for row in rows[1:]]
-    return len(names) >= 3 and len(names.intersection(below)) >= max(len(below) - 2, 3)
+    below = {row[0].casefold() for row in rows[1:]}
+    return len(names) >= 3 and len(names & below) >= max(len(below) - 2, 3)
 
 
 def _has_numbers(rows: list[list[str]], width: int) -> bool:
@@ -98,8 +98,8 @@ def _has_numbers(rows: list[list[str]], width: int) -> bool:
 
 def _is_title(row: list[str], below: list[str]) -> bool:
     cells, n_below = [cell for cell in row if cell], sum(map(bool, below))
-    if all(map(is_number, cells)):
-        return False
+    if all(map(is_number, cells)):  # a lone one above named rows counts them
+        return len(cells) == 1 and n_below > 3 and bool(below[0]) and not is_number(below[0])
     if len(cells) > 1 and all(map(is_number, cells[1:])) and len(cells) >= n_below - 2 > -1:
         return n_below > len(cells) + 1 or not any(map(is_number, below[1:]))
     # A header may leave the row names, or remarks in the last column, without a name.

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from psiz.readers.cells import as_text
+from psiz.readers.cells import IS_MEDIA, as_text
 
 LIST_MARKS = (";", "|", ",")
 # What may stand between stimuli in one text. Labels often hold the later ones themselves.
@@ -117,8 +117,13 @@ def _split_alike(texts: list[str], mark: str) -> list[list[str]] | None:
     sizes = sorted(len(parts) for parts, text in zip(split, texts, strict=True) if text)
     if not sizes or (size := sizes[len(sizes) // 2]) < 2:
         return None
-    found = [parts if len(parts) == size and all(parts) else [] for parts in split]
+    found = [parts if len(parts) == size and _are_alike(parts) else [] for parts in split]
     return found if 2 * sum(map(bool, found)) > len(sizes) else None
+
+
+def _are_alike(parts: list[str]) -> bool:
+    """Whether all name files or none does, unlike the parts of img/red_1.png."""
+    return all(parts) and len({bool(IS_MEDIA.fullmatch(part)) for part in parts}) == 1
 
 
 def _n_distinct(found: list[list[str]]) -> int:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from psiz._internal.checks import listing
-from psiz.readers.cells import as_text, key
+from psiz.readers.cells import IS_MEDIA, as_text, key
 from psiz.readers.errors import AmbiguityError, Answer, ReadError, Role
-from psiz.readers.labels import IS_MEDIA, LabelList
+from psiz.readers.labels import LabelList
 from psiz.readers.layouts.answers import BLANK, find_places
 from psiz.readers.layouts.choices import in_order, shown_in
 from psiz.readers.layouts.layout import Evidence, KindReader, Layout, Roles

@@ -19,7 +19,7 @@ from psiz.trials import SortObservations
 from psiz.trials.base import first_seen_codes
 
 _SORT = {
-    "stimulus": f"card(label|name)?, {ITEM}(label|name)?, term, label, (card|{ITEM})id",
+    "stimulus": f"card(label|name)?, {ITEM}(label|name)?, term, label, (card|{ITEM})id, cards",
     "pile": "pile(id|number|nr)?, categoryid, (pile|category)(label|name)?, cluster, group(id)?",
 }
 _OF_OTHERS = {"query", "selected", "stimuli", "odd", "rating"}

@@ -88,6 +88,14 @@ def open_hdf5(path: PathLike) -> h5py.File:
         ) from error
 
 
+def holds(path: PathLike, content: str) -> bool:
+    """Whether this is a file in which psiz saved such `content`."""
+    if not h5py.is_hdf5(Path(path).expanduser()):
+        return False
+    with open_hdf5(path) as file:
+        return file.attrs.get("psiz_content") == content
+
+
 def _is_earlier_save(path: Path, content: str, version: int) -> bool:
     try:
         with open_hdf5(path) as file:

@@ -1,6 +1,6 @@
 """What the analysis of a study found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -33,6 +33,10 @@ class Findings:
         `psiz.preprocess.check_participants` for everyone, with `excluded` and the fit's estimates.
     by_participant : bool
         Whether the folds held out whole participants, or single trials.
+    explanation, comparison, clusters
+        The results of `explain`, `compare` and `cluster`, or None where none was made.
+    skipped : list of str
+        Why any of those three that was asked for could not be made.
     """
 
     title: str
@@ -47,3 +51,12 @@ class Findings:
     participants: pd.DataFrame
     n_fold: int
     by_participant: bool
+    explanation: Any = field(default=None, kw_only=True)
+    comparison: Any = field(default=None, kw_only=True)
+    clusters: Any = field(default=None, kw_only=True)
+    skipped: list[str] = field(default_factory=list, kw_only=True)
+
+    @property
+    def interpretations(self) -> list[Any]:
+        """Those of `explanation`, `comparison` and `clusters` that were made."""
+        return [each for each in (self.explanation, self.comparison, self.clusters) if each]

@@ -27,6 +27,9 @@ from psiz.readers.errors import ReadError
 COMMANDS: list[str] = [
     "fit",
     "check",
+    "explain",
+    "compare",
+    "cluster",
     "plan",
     "trials",
     "simulate",

@@ -22,6 +22,13 @@ Out = Annotated[
     typer.Option("--out", "-o", metavar="DIR", help="Write the report and the other results here."),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
+Fit = Annotated[Path, typer.Argument(help="A saved fit, or the folder that psiz fit wrote.")]
+Group = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Take the map as this group of the fit sees it.")
+]
+Component = Annotated[
+    int, typer.Option(min=0, metavar="N", help="Which of the sets that no trial compares, from 0.")
+]
 
 CONNECT_SECONDS = 10
 

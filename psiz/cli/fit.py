@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import psiz
-from psiz.cli import common, saving
+from psiz.cli import cluster, common, compare, saving
 from psiz.cli.reading import Source, reads_judgments
 
 
@@ -40,6 +40,12 @@ def command(
         list[str] | None,
         typer.Option(metavar="PARTICIPANT", help="Leave out this participant. Repeatable."),
     ] = None,
+    attributes: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Explain the map by this table.")
+    ] = None,
+    model: compare.Models = None,
+    clusters: Annotated[bool, typer.Option("--clusters", help="Cluster the map.")] = False,
+    n_cluster: cluster.NCluster = None,
     seed: common.Seed = 0,
     n_jobs: common.NJobs = None,
     scheduler: common.Scheduler = None,
@@ -65,6 +71,9 @@ def command(
             individual=individual,
             exclude=exclude or (),
             exclude_flagged=exclude_flagged,
+            attributes=attributes,
+            models=compare.load_models(model) if model else None,
+            clusters=n_cluster or clusters,
             title=study.title,
             credit=study.credit,
             seed=seed,

@@ -11,7 +11,7 @@ from psiz.cli import common, saving
 
 
 def command(
-    fit: Annotated[Path, typer.Argument(help="A saved fit, or the folder that psiz fit wrote.")],
+    fit: common.Fit,
     docket: Annotated[Path, typer.Argument(help="A sheet from psiz trials, or an HDF5 docket.")],
     out: Annotated[
         Path, typer.Option("--out", "-o", metavar="FILE.csv", help="The sheet with its answers.")

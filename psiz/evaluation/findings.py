@@ -16,6 +16,7 @@ from psiz.evaluation.protocol import Failure, Sitting
 from psiz.evaluation.records import Trial
 from psiz.evaluation.scoring import ScoredPrediction, Target
 from psiz.report.codes import neutral_codes
+from psiz.utils.p_values import holm
 
 _ITEM_COLUMNS = ["id", "domain", "task", "response_type", "choices", "sequence"]
 _LEADING_COLUMNS = ["id", "domain", "response_type", "sequence", "task", "choices"]
@@ -89,7 +90,7 @@ class EvaluationFindings(Displayed):
         gains = gaps.round(9) * self._signs[metric]
         return pd.DataFrame(
             {"model": first, "versus": second, "difference": gaps.sum(axis=0) / counts.sum()}
-            | {"low": low, "high": high, "p": p, "p_holm": statistics.holm(p)}
+            | {"low": low, "high": high, "p": p, "p_holm": holm(p)}
             | {"better_for": (gains > 0).sum(axis=0), "worse_for": (gains < 0).sum(axis=0)}
         ).set_index(["model", "versus"])
 

@@ -48,13 +48,6 @@ def sign_flip_p(differences: np.ndarray, seed: int) -> np.ndarray:
     return (np.asarray(n_extreme) + 1) / (N_RESAMPLE + 1)
 
 
-def holm(p_values: np.ndarray) -> np.ndarray:
-    """Adjust for the number of comparisons, by Holm's step-down rule."""
-    order = np.argsort(p_values)
-    stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return np.minimum(stepped, 1)[np.argsort(order)]
-
-
 def _chunks(n_person: int) -> Iterator[int]:
     size = max(_CELLS_PER_CHUNK // n_person, 1)
     for start in range(0, N_RESAMPLE, size):

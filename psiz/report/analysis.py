@@ -16,6 +16,7 @@ from psiz.analysis.fitter import Fitter
 from psiz.catalog import Catalog
 from psiz.report import study_files, wording
 from psiz.report.reported import Files, Reported
+from psiz.report.study_meaning import interpreter
 from psiz.trials.parts import as_parts, judged, people_of
 
 if TYPE_CHECKING:
@@ -45,10 +46,12 @@ class Analysis(Findings, Reported):
         return build_page(self)
 
     def _overview(self) -> Overview:
-        return wording.overview(self)
+        more = [part for each in self.interpretations for part in ["", *each._overview()]]
+        return [*wording.overview(self), *more, *self.skipped]
 
     def _files(self) -> Files:
-        return study_files.files(self)
+        more = {name: file for each in self.interpretations for name, file in each._files().items()}
+        return study_files.files(self) | more
 
 
 def analyze(
@@ -62,6 +65,9 @@ def analyze(
     individual: bool | None = None,
     exclude: Iterable[Any] = (),
     exclude_flagged: bool = False,
+    attributes: Any = None,
+    models: Any = None,
+    clusters: bool | int = False,
     title: str = "Similarity judgments",
     credit: str = "",
     seed: int = 0,
@@ -82,6 +88,10 @@ def analyze(
         Participants to leave out, by name.
     exclude_flagged : bool
         Leave out everyone whom the checks flag. By default they are listed, and fitted.
+    attributes, models : optional
+        As in `psiz.analysis.explain` and `compare`, which sets the judgments against the models.
+    clusters : bool or int
+        Whether to cluster the map, or into how many clusters.
     title, credit : str
         The report's heading, and a line under it that says where the data come from.
     n_jobs : int, optional
@@ -104,6 +114,7 @@ def analyze(
     if catalog is None and all(part.stimulus_labels is None for part in given):
         # A fold may lack the last stimuli, and must still score them.
         catalog = Catalog(range(max(part.n_stimuli for part in given)))
+    interpret = interpreter(given, catalog, attributes, models, clusters, seed)
     options = {"n_dim": n_dim, "method": method, "similarity": similarity, "individual": individual}
     fit = Fitter(catalog, options | {"seed": seed})
     fit = fit.resumable(given, None if checkpoint is None else Path(checkpoint))
@@ -136,6 +147,7 @@ def analyze(
         participants=people,
         n_fold=len(folds.fits),
         by_participant=folds.by_participant,
+        **interpret(emb, kept),
     )
     if save is not None:
         save(analysis)

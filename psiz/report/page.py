@@ -2,8 +2,6 @@
 
 import base64
 import functools
-import io
-import warnings
 from collections.abc import Iterable, Mapping
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -27,13 +25,18 @@ _CSS_PIXELS_PER_INCH = 110
 class Section:
     """A run of content. All text is shown as given, never read as HTML."""
 
-    def __init__(self, title: str, figures: dict[str, bytes]) -> None:
-        self.title, self._figures = title, figures
+    def __init__(self, title: str, page: "Page") -> None:
+        self.title, self._page = title, page
         self.blocks: list[dict[str, Any]] = []
 
     def paragraph(self, text: str) -> None:
         """Add a paragraph."""
         self._add("paragraph", text=text)
+
+    def paragraphs(self, text: str) -> None:
+        """Add a paragraph for each part of `text` between blank lines."""
+        for part in text.split("\n\n"):
+            self.paragraph(part)
 
     def note(self, text: str) -> None:
         """Add a highlighted paragraph, for what the reader must not miss."""
@@ -82,18 +85,17 @@ class Section:
     def figure(self, plot: "Figure | Axes", caption: str, name: str | None = None) -> None:
         """Add a matplotlib figure as it looks now. The caption is also its alternative text.
 
-        With a `name`, its PNG is also kept in the page's `figures`.
+        With a `name`, its PNG is also kept in the page's `figures`, and a result's ``save`` writes
+        it as PNG, PDF and SVG.
         """
+        from psiz.visualize.files import render
+
         figure: Any = plot.figure
-        image = io.BytesIO()
-        with warnings.catch_warnings():
-            # A label in a script that the font lacks still shows in the page's tables.
-            warnings.filterwarnings("ignore", "Glyph .* missing from")
-            figure.savefig(image, format="png", dpi=FIGURE_DPI, facecolor="white")
+        png = render(figure, "png", FIGURE_DPI)
         if name is not None:
-            self._figures[name] = image.getvalue()
+            self._page.figures[name], self._page.drawings[name] = png, figure
         width = round(figure.get_figwidth() * _CSS_PIXELS_PER_INCH)
-        self._add("figure", caption=caption, width=width, uri=_uri("image/png", image.getvalue()))
+        self._add("figure", caption=caption, width=width, uri=_uri("image/png", png))
 
     def download(self, filename: str, content: bytes, label: str) -> None:
         """Add a link that saves `content`, which travels inside the page."""
@@ -102,7 +104,7 @@ class Section:
 
     def details(self, summary: str) -> "Section":
         """Add a part that starts collapsed, and return it to be filled."""
-        inner = Section(summary, self._figures)
+        inner = Section(summary, self._page)
         self._add("details", section=inner)
         return inner
 
@@ -126,15 +128,26 @@ class Page:
         self.subtitle = subtitle
         self.sections: list[Section] = []
         self.figures: dict[str, bytes] = {}
+        self.drawings: dict[str, Figure] = {}
 
     def section(self, title: str) -> Section:
         """Add a section, and return it to be filled."""
-        self.sections.append(Section(title, self.figures))
+        self.sections.append(Section(title, self))
         return self.sections[-1]
 
     def render(self) -> str:
         """Return the whole page as HTML."""
         return _template().render(page=self, version=psiz.__version__)
+
+    def figure_files(self) -> dict[str, bytes]:
+        """The named figures by file name, as PNG, and as PDF and SVG with editable text."""
+        from psiz.visualize.files import render
+
+        files = {f"{name}.png": png for name, png in self.figures.items()}
+        for name, figure in self.drawings.items():
+            figure.set_layout_engine("none")  # it is laid out already, which is half the work
+            files |= {f"{name}.{form}": render(figure, form) for form in ("pdf", "svg")}
+        return files
 
     def save(self, path: PathLike, *, overwrite: bool = False) -> None:
         """Write the page atomically."""

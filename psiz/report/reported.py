@@ -66,7 +66,7 @@ class Reported(Displayed):
         if with_report:
             page = self.page()
             files[REPORT_FILE] = page.save
-            files |= {f"figures/{name}.png": png for name, png in page.figures.items()}
+            files |= {f"figures/{name}": image for name, image in page.figure_files().items()}
         with track("Writing", len(files)) as advance:
             for name, content in files.items():
                 self._write(content, folder / name)

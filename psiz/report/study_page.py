@@ -31,6 +31,7 @@ def build_page(analysis: Findings) -> Page:
     sections = {
         "Summary": builder.summary,
         "Map": builder.map,
+        **{each.heading: each.fill for each in analysis.interpretations},
         "Held-out scores": builder.scores,
         "More trials?": builder.more_trials,
         "Participants": builder.participants,
@@ -74,7 +75,7 @@ class _Builder:
         (section.note if needs_notice else section.paragraph)(wording.people(self.people))
         for note in emb.record.routine_notes():
             section.paragraph(note)
-        for note in emb.record.concerns():
+        for note in [*emb.record.concerns(), *analysis.skipped]:
             section.note(note)
 
     def map(self, section: Section) -> None:

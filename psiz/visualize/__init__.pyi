@@ -4,9 +4,14 @@ from .diagnostics import plot_dimensions as plot_dimensions
 from .diagnostics import plot_learning_curve as plot_learning_curve
 from .diagnostics import plot_participants as plot_participants
 from .diagnostics import plot_restarts as plot_restarts
+from .files import save_figure as save_figure
 from .maps import plot_alignment as plot_alignment
 from .maps import plot_map as plot_map
 from .marks import bvn_ellipse as bvn_ellipse
+from .meaning import plot_attributes as plot_attributes
+from .meaning import plot_clusters as plot_clusters
+from .meaning import plot_comparison as plot_comparison
+from .meaning import plot_dendrogram as plot_dendrogram
 from .similarities import plot_kernel as plot_kernel
 from .similarities import plot_neighbors as plot_neighbors
 from .similarities import plot_similarity as plot_similarity

@@ -36,6 +36,7 @@ def plot_map(
     classes: Sequence[Any] | None = None,
     colors: Sequence[Any] | None = None,
     images: bool | Sequence[Any] = False,
+    image_size: float | None = None,
     ellipses: bool | None = None,
     level: float = 0.95,
     component: int = 0,
@@ -56,7 +57,9 @@ def plot_map(
     colors : list, optional
         A colour for each stimulus instead. Labels that all name colours get their own.
     images : bool or list of paths
-        Thumbnails of up to 100 stimuli. True takes the catalog's files.
+        A picture of every stimulus that there is room for. True takes the catalog's files.
+    image_size : float, optional
+        The pictures' longer side, in points (72 to the inch). By default, small enough for all.
     ellipses : bool, optional
         Credible regions of probability `level`. By default, for a posterior of up to 250 stimuli.
     component : int
@@ -67,27 +70,28 @@ def plot_map(
         Picks the 10,000 points that are drawn of a larger set.
     """
     checks.number("level", level, 0, 1, strict=True)
+    if image_size is not None:
+        checks.number("image_size", image_size, 4, 720)
     whole = Points.of(emb, group_id).weighted(emb, group_id).linked(component)
     if ellipses and whole.sd is None:
         raise ValueError('ellipses need a posterior; fit with method="bayes".')
     ax = style.get_axes(ax, map_size(emb, labels))
     if not has_structure(emb) or not whole.has_spread:
         return text.say(ax, text.NO_STRUCTURE)
-    axes, share = _view(whole.z, dims)
+    axes, share = view_of(whole.z, dims)
     points = whole.thinned(MAX_POINTS, seed)
     xy = _frame(ax, points.z, axes)
     radius = float(np.clip(32 / np.sqrt(len(points)), 0.8, 5.5 if len(axes) > 1 else 3))
+    radius = radius if images is False else min(radius, 2)
     paint = marks.draw_points(ax, points, xy, radius, classes, colors)
-    notes = [share]
+    notes, class_paint = [share], paint if ax.get_legend() else None
     if points.sd is not None and (len(points) <= MAX_LABELS if ellipses is None else ellipses):
         notes.append(marks.draw_uncertainty(ax, xy, points.sd[:, axes], paint, level))
     if images is not False:
         files = points.own("images", points.catalog.filepath() if images is True else images)
-        marks.add_images(ax, xy, files)
+        notes += marks.add_images(ax, xy, files, image_size, class_paint)
     if labels is not False and (labels is not None or images is False):
-        notes += marks.add_labels(
-            ax, xy, _names(points, labels), radius, paint if ax.get_legend() else None
-        )
+        notes += marks.add_labels(ax, xy, _names(points, labels), radius, class_paint)
     text.add_notes(ax, filter(None, ["; ".join(notes), "; ".join(points.notes)]))
     return ax
 
@@ -125,7 +129,7 @@ def plot_alignment(
     if not (a.has_spread and b.has_spread and has_structure(emb) and has_structure(other)):
         return text.say(ax, text.NO_STRUCTURE)
     rotation, shift = procrustes(a.z, b.z)
-    axes, share = _view(a.z, dims)
+    axes, share = view_of(a.z, dims)
     a, b = a.thinned(1000, seed), b.thinned(1000, seed)
     xy = _frame(ax, a.z, axes)
     moved = xy.copy()
@@ -147,7 +151,7 @@ def _names(points: Points, labels: Any) -> np.ndarray:
     return points.labels if labels is None or labels is True else points.own("labels", labels)
 
 
-def _view(z: np.ndarray, dims: Sequence[int] | None) -> tuple[list[int], str]:
+def view_of(z: np.ndarray, dims: Sequence[int] | None) -> tuple[list[int], str]:
     """The columns to draw, and how much of the map they hold."""
     variance, n_dim = z.var(axis=0), z.shape[1]
     if dims is None:

@@ -19,9 +19,9 @@ from psiz.visualize import style, text
 from psiz.visualize.placement import Placer
 from psiz.visualize.points import Points, spread_out
 
-MAX_LABELS, MAX_IMAGES, MAX_CLASSES = 250, 100, 28
+MAX_LABELS, MAX_IMAGES, MAX_CLASSES = 250, 2_000, 28
 N_SAMPLED_LABELS = 60
-THUMBNAIL_POINTS = 34
+MIN_IMAGE_POINTS, MAX_IMAGE_POINTS, IMAGE_SHARE = 16, 56, 0.3  # of the axes, by default
 
 _CLASS_COLORS = style.PALETTE[:7]
 _MARKERS = "os^DvPX*<>h"  # 11 shapes and 7 colours pair up differently for 77 classes
@@ -61,8 +61,11 @@ def draw_points(
         paint = points.own("colors", to_rgba_array(given))
         ax.scatter(xy[:, 0], xy[:, 1], c=paint, **look)
         return paint
-    codes, names = pd.factorize(points.own("classes", classes), use_na_sentinel=False)
-    paint = to_rgba_array(_CLASS_COLORS)[codes % len(_CLASS_COLORS)]
+    own: Any = points.own("classes", classes)
+    if is_ordered := isinstance(classes, pd.Categorical):
+        own = classes[points.index]
+    codes, names = pd.factorize(own, sort=is_ordered, use_na_sentinel=False)
+    paint = class_colors(codes)
     if len(names) > MAX_CLASSES:  # more than a legend or an eye can tell apart
         ax.scatter(xy[:, 0], xy[:, 1], c=paint, **look)
         return paint
@@ -78,6 +81,10 @@ def draw_points(
     ]
     text.add_legend(ax, handles, list(names))
     return paint
+
+
+def class_colors(codes: np.ndarray) -> np.ndarray:
+    return to_rgba_array(_CLASS_COLORS)[codes % len(_CLASS_COLORS)]
 
 
 def draw_uncertainty(
@@ -106,7 +113,14 @@ def add_labels(
     look["size"] = 9 if len(rows) <= 50 else 8 if len(rows) <= 100 else 7
     if len(rows) < len(xy):
         look["bbox"] = {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5}
-        ax.scatter(xy[rows, 0], xy[rows, 1], s=12, color="black", zorder=2.5)
+        ax.scatter(
+            xy[rows, 0],
+            xy[rows, 1],
+            s=(2 * radius + 2) ** 2,
+            c="none",
+            edgecolors="black",
+            zorder=2.5,
+        )
     tags = [
         ax.annotate(name, tuple(point), (0, 0), textcoords="offset points", **look)
         for name, point in zip(shown, xy[rows], strict=True)
@@ -114,27 +128,36 @@ def add_labels(
     if paint is not None:  # a label may land far from its point, among another class
         for tag, color in zip(tags, paint[rows], strict=True):
             tag.set_color(0.65 * color[:3])
-    Placer(ax, xy[rows], tags, radius)
+    Placer.of(ax).add(xy[rows], tags, radius)
     return [f"{len(rows)} labelled"] if len(rows) < len(xy) else []
 
 
-def add_images(ax: Axes, xy: np.ndarray, files: np.ndarray) -> None:
+def add_images(
+    ax: Axes, xy: np.ndarray, files: np.ndarray, size: float | None, paint: np.ndarray | None
+) -> list[str]:
+    """Pictures whose longer side is `size` points, framed in any `paint` of their classes."""
     named = np.flatnonzero([bool(file) for file in files])
     if not named.size:
         raise ValueError("The catalog names no files. Pass images= a path for each stimulus.")
+    if size is None:
+        area = ax.bbox.width * ax.bbox.height * (72 / ax.figure.dpi) ** 2
+        size = np.clip(np.sqrt(IMAGE_SHARE * area / len(named)), MIN_IMAGE_POINTS, MAX_IMAGE_POINTS)
+    n_pixel = round(size / 72 * style.PRINT_DPI)
     tags, unreadable = {}, []
     for row in named[spread_out(xy[named], MAX_IMAGES)]:
         try:
             with Image.open(Path(files[row]).expanduser()) as image:
-                image.thumbnail((128, 128))
+                image.thumbnail((n_pixel, n_pixel))
                 pixels = np.asarray(image.convert("RGBA"))
         except (OSError, Image.DecompressionBombError):
             unreadable.append(str(files[row]))
             continue
-        picture = OffsetImage(pixels, zoom=THUMBNAIL_POINTS / max(pixels.shape[:2]))
+        picture = OffsetImage(pixels, zoom=size / max(pixels.shape[:2]))
         tags[row] = AnnotationBbox(
             picture, tuple(xy[row]), (0, 0), boxcoords="offset points", frameon=False, pad=0
         )
+        if paint is not None:
+            tags[row].patch.set(visible=True, edgecolor=paint[row], linewidth=2)
         ax.add_artist(tags[row])
     if unreadable:
         warnings.warn(
@@ -143,4 +166,10 @@ def add_images(ax: Axes, xy: np.ndarray, files: np.ndarray) -> None:
             stacklevel=3,
         )
     if tags:
-        Placer(ax, xy[list(tags)], list(tags.values()), 0, cover=True)
+        Placer.of(ax).add(xy[list(tags)], list(tags.values()), None)
+    if len(bare := np.setdiff1d(np.arange(len(xy)), list(tags))) and len(named) <= MAX_IMAGES:
+        colors = style.PALETTE[0] if paint is None else paint[bare]  # no picture may hide these
+        ax.scatter(
+            xy[bare, 0], xy[bare, 1], s=20, c=colors, edgecolors="white", linewidths=0.6, zorder=4
+        )
+    return [f"pictures of {MAX_IMAGES:,}"] * (len(named) > MAX_IMAGES)

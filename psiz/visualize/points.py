@@ -22,6 +22,8 @@ class Points:
 
     @classmethod
     def of(cls, emb: Any, group_id: Any = None) -> "Points":
+        if isinstance(emb, Points):
+            return emb
         if hasattr(emb, "group_z"):
             z, catalog, component = emb.group_z(group_id), emb.catalog, emb.component
             has_own_maps = group_id is not None and emb.model.stimuli.n_group > 1

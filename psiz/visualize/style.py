@@ -11,6 +11,7 @@ DIVERGING = "RdBu_r"
 
 Size = tuple[float, float]
 SIZE: Size = (6.4, 4.0)  # inches
+PRINT_DPI = 300
 
 
 def new_figure(size: Size = SIZE) -> Figure:

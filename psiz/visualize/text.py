@@ -1,6 +1,7 @@
 """Users' labels on a plot: in any script, short enough to read, and never a formula."""
 
 import functools
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -49,7 +50,8 @@ def add_legend(ax: Axes, handles: Sequence[Any], labels: Sequence[Any]) -> None:
 
 def add_notes(ax: Axes, notes: Iterable[str]) -> None:
     """Say above the axes what they show, and what they leave out."""
-    lines = list(notes)
+    width = max(int(ax.bbox.width * 72 / ax.figure.dpi / _POINTS_PER_LETTER), 20)
+    lines = [textwrap.fill(note, width) for note in notes]  # or they run into the next axes
     ax.set_title("\n".join(lines), loc="left", fontsize=9, color=MUTED, family=fonts_for(lines))
 
 
@@ -61,6 +63,7 @@ def say(ax: Axes, message: str) -> Axes:
 
 
 _REGULAR = ("normal", 400)
+_POINTS_PER_LETTER = 4.6
 
 
 @functools.lru_cache(maxsize=8)

@@ -7,6 +7,7 @@ import pytest
 import scipy.stats
 
 from psiz.evaluation import Model, MostFrequent, Target, Uniform, evaluate, statistics
+from psiz.utils.p_values import holm
 
 
 class Says(Model):
@@ -55,7 +56,7 @@ def test_errors_rank_lowest_first(make_trials):
 
 
 def test_holm():
-    adjusted = statistics.holm(np.array([0.01, 0.04, 0.03, 0.005]))
+    adjusted = holm(np.array([0.01, 0.04, 0.03, 0.005]))
     np.testing.assert_allclose(adjusted, [0.03, 0.06, 0.06, 0.02])
 
 

@@ -1,6 +1,7 @@
 import io
 import itertools
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -183,3 +184,54 @@ def test_a_groups_map_is_stretched_by_its_attention(emb):
         np.testing.assert_allclose(xy, (emb.z * np.sqrt(w))[:12, :2], atol=1e-5)
     with pytest.raises(ValueError, match="unknown labels: 'c'"):
         visualize.plot_map(emb, ax=new_axes(), group_id="c")
+
+
+@pytest.fixture
+def picture(tmp_path):
+    Image.new("RGB", (60, 60), "red").save(tmp_path / "a.png")
+    return tmp_path / "a.png"
+
+
+def pictures(ax):
+    return [each for each in drawn(ax).findobj(AnnotationBbox) if each.get_visible()]
+
+
+def test_every_stimulus_of_a_crowd_gets_its_picture_and_a_lone_one_stays_put(picture):
+    z = np.r_[0.2 * true_map(149), [[5, 3]]]
+    ax = visualize.plot_map(z, images=[picture] * 150, ax=new_axes((9, 7)))
+    assert len(found := pictures(ax)) == 150 and not overlap(found)
+    assert np.allclose(found[-1].xyann, 0)
+
+
+def test_pictures_have_the_size_asked_for_and_the_rest_are_counted(picture):
+    ax = visualize.plot_map(true_map(150), images=[picture] * 150, image_size=50, ax=new_axes())
+    found = pictures(ax)
+    assert found[0].get_window_extent().width * 72 / ax.figure.dpi == pytest.approx(50, abs=1)
+    assert (
+        not overlap(found) and shown(ax)[-1].get_text() == f"No room for {150 - len(found)} images"
+    )
+
+
+def test_labelled_points_keep_their_class_colour():
+    z = np.random.default_rng(0).uniform(size=(300, 2))
+    ax = visualize.plot_map(z, classes=["a", "b"] * 150, ax=new_axes())
+    on_top = max(ax.collections, key=lambda each: each.zorder)
+    assert not len(on_top.get_facecolor())
+
+
+def test_captions_keep_apart_on_small_axes(picture):
+    axes = new_figure((7, 3)).subplots(1, 2)
+    z = np.r_[true_map(300, 4), np.full((1, 4), np.nan)]
+    for ax in axes:
+        visualize.plot_map(z, images=[picture] * 301, labels=True, ax=ax)
+    lacking = [tag for ax in axes for tag in shown(ax) if tag.get_text().startswith("No room")]
+    captions = [*lacking, *(part for ax in axes for part in (ax._left_title, ax.xaxis.label))]
+    assert len(lacking) == 2 and not overlap(captions)
+    assert all(axes[0].figure.bbox.contains(*each.get_window_extent().p0) for each in captions)
+
+
+def test_a_saved_figure_leaves_the_settings_alone(tmp_path):
+    before = dict(matplotlib.rcParams)
+    visualize.save_figure(visualize.plot_map(true_map(), ax=new_axes()), tmp_path / "a.svg")
+    assert ">Dimension 1</text>" in (tmp_path / "a.svg").read_text()
+    assert dict(matplotlib.rcParams) == before

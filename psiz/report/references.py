@@ -1,0 +1,28 @@
+"""The works that a methods text may cite."""
+
+from collections.abc import Iterable
+
+# By the words that cite each one.
+REFERENCES = {
+    "Hennig, 2007": "Hennig, C. (2007). Cluster-wise assessment of cluster stability. "
+    "Computational Statistics & Data Analysis, 52, 258-271.",
+    "Holm, 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
+    "Scandinavian Journal of Statistics, 6, 65-70.",
+    "Nili et al., 2014": "Nili, H., Wingfield, C., Walther, A., Su, L., Marslen-Wilson, W., & "
+    "Kriegeskorte, N. (2014). A toolbox for representational similarity analysis. PLoS "
+    "Computational Biology, 10, e1003553.",
+    "Rousseeuw, 1987": "Rousseeuw, P. J. (1987). Silhouettes: A graphical aid to the "
+    "interpretation and validation of cluster analysis. Journal of Computational and Applied "
+    "Mathematics, 20, 53-65.",
+    "Schütt et al., 2023": "Schütt, H. H., Kipnis, A. D., Diedrichsen, J., & Kriegeskorte, N. "
+    "(2023). Statistical inference on representational geometries. eLife, 12, e82566.",
+    "Westfall & Young, 1993": "Westfall, P. H., & Young, S. S. (1993). Resampling-based multiple "
+    "testing. Wiley.",
+}
+
+
+def with_references(paragraphs: Iterable[str]) -> str:
+    """The paragraphs, then the works that they cite, with blank lines between."""
+    text = "\n\n".join(paragraphs)
+    cited = sorted(entry for citation, entry in REFERENCES.items() if citation in text)
+    return "\n\n".join([text, *["References"] * bool(cited), *cited])

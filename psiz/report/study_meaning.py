@@ -1,0 +1,46 @@
+"""The parts of a study's analysis that say what its map means."""
+
+from collections.abc import Callable
+from typing import Any
+
+from psiz._internal import checks
+from psiz.analysis.attributes import read_attributes
+from psiz.analysis.comparison import read_models, trials_catalog
+from psiz.analysis.stimulus_tables import Lookup
+from psiz.catalog import Catalog
+from psiz.report.clusters import cluster
+from psiz.report.comparison import compare
+from psiz.report.explanation import explain
+from psiz.trials import Observations
+
+
+def interpreter(
+    parts: list[Observations],
+    catalog: Catalog | None,
+    attributes: Any,
+    models: Any,
+    clusters: bool | int,
+    seed: int,
+) -> Callable[[Any, list[Observations]], dict[str, Any]]:
+    """Check the inputs before any fit. The result takes the fit and its trials, for `Findings`."""
+    jobs: dict[str, Callable[[Any, list[Observations]], Any]] = {}
+    if attributes is not None:
+        read_attributes(attributes, Lookup(catalog or trials_catalog(parts)))
+        jobs["explanation"] = lambda emb, _: explain(emb, attributes, seed=seed)
+    if models is not None:
+        read_models(models, Lookup(catalog or trials_catalog(parts)), "euclidean", ())
+        jobs["comparison"] = lambda emb, kept: compare(kept, models, emb.catalog, seed=seed)
+    if clusters is not False:
+        n_cluster = None if clusters is True else checks.count("clusters", clusters, 2)
+        jobs["clusters"] = lambda emb, _: cluster(emb, n_cluster, seed=seed)
+
+    def interpret(emb: Any, kept: list[Observations]) -> dict[str, Any]:
+        found: dict[str, Any] = {"skipped": []}
+        for name, job in jobs.items():
+            try:
+                found[name] = job(emb, kept)
+            except ValueError as error:  # as where there is no structure; the fit is still wanted
+                found["skipped"].append(f"The report has no {name}. {error}")
+        return found
+
+    return interpret

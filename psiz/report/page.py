@@ -145,7 +145,7 @@ class Page:
 
         files = {f"{name}.png": png for name, png in self.figures.items()}
         for name, figure in self.drawings.items():
-            figure.set_layout_engine("none")  # it is laid out already, which is half the work
+            figure.set_layout_engine(None)  # it is laid out already, which is half the work
             files |= {f"{name}.{form}": render(figure, form) for form in ("pdf", "svg")}
         return files
 

@@ -1,4 +1,4 @@
-"""`compare` beside rsatoolbox on mur92, the honesty of its intervals, and how the analyses scale."""
+"""`compare` beside rsatoolbox on mur92, its intervals' coverage, and how the analyses scale."""
 
 import time
 from functools import partial

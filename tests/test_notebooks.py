@@ -23,6 +23,12 @@ points = [np.vstack([each.get_offsets() for each in ax.collections]) for ax in a
 novices, experts = np.ptp(points, axis=1)
 assert novices[0] > 2 * experts[0] and experts[1] > 2 * novices[1]
 """,
+    "from_map_to_paper": """
+assert explained.table.r2["random"] < 0.02 and explained.table.accuracy["family"] > 0.9
+assert compared.table.accuracy_low["map"] > compared.table.accuracy_high.drop("map").max()
+assert clusters.table.stability.min() > 0.85
+assert (pd.crosstab(birds.family, clusters.labels) > 0).sum(axis=1).max() > 1
+""",
     "planning_a_study": """
 assert plan.needed().hours_high.max() < 10
 assert curves.active.iloc[-1] > 0.85
@@ -46,7 +52,9 @@ def test_notebooks_are_kept_without_outputs():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CLAIMS)
-def test_a_notebook(name, tmp_path, monkeypatch):
+def test_a_notebook(name, tmp_path, monkeypatch, request):
+    if name == "from_map_to_paper":  # which would download its data
+        monkeypatch.setenv("PSIZ_DATA", str(request.getfixturevalue("data_dir")))
     # A user's kernel has none of these. With the last, what C++ logs would not reach the cells.
     for setting in ("MPLBACKEND", "TF_CPP_MIN_LOG_LEVEL", "PYTEST_CURRENT_TEST"):
         monkeypatch.delenv(setting, raising=False)

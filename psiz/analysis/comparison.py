@@ -46,6 +46,7 @@ class ComparisonFindings:
     noise_ceiling: NoiseCeiling
     choices: Choices | None
     of_map: bool
+    kinds: list[str]  # of the trials, if the data were trials
     method: str
     level: float
     n_bootstrap: int
@@ -124,7 +125,7 @@ def compare_matrices(
         if np.isfinite(choices.ceiling.lower) and choices.n_repeated < choices.n_trial:
             table["accuracy_repeated"] = choices.on_repeated
     if parts and _first_fit(models):
-        notes.append("A map is flattered by the trials that it was fitted to; use held-out ones.")
+        notes.append("If a map was fitted to these very trials, its scores are flattered.")
     return {
         "table": table,
         "differences": _differences(estimates, found.names, level),
@@ -132,6 +133,7 @@ def compare_matrices(
         "noise_ceiling": correlations.noise_ceiling(judgments, method),
         "choices": choices,
         "of_map": is_fit(data),
+        "kinds": [*{obs.kind: 0 for obs in parts}],
         "method": method,
         "level": level,
         "n_bootstrap": n_bootstrap,

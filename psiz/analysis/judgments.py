@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from psiz.analysis.matrices import pair_index
-from psiz.trials import Observations
+from psiz.trials import ArrangeObservations, Observations, RateObservations
 from psiz.trials.parts import people_of, person_index
+
+N_RESCALING, MIN_SCREEN_SHARE = 100, 0.2
 
 
 class Judgments(NamedTuple):
@@ -26,7 +28,7 @@ class Judgments(NamedTuple):
 
     @classmethod
     def of_trials(cls, parts: Sequence[Observations], n_stimuli: int) -> "Judgments":
-        """Mean ratings. For other kinds, how much less often than by chance a pair was picked."""
+        """Mean ratings or screen distances; else how much less than by chance a pair was picked."""
         people, n_pair = people_of(parts), n_stimuli * (n_stimuli - 1) // 2
         entries = [_entries(obs, people, n_stimuli) for obs in parts]
         if len(parts) > 1:  # their units differ
@@ -63,14 +65,40 @@ def untied(means: np.ndarray) -> np.ndarray:
 
 def _entries(obs: Observations, people: pd.Index, n_stimuli: int) -> tuple[np.ndarray, ...]:
     """Person, pair, dissimilarity and weight, for each pair of each trial."""
-    person, answer, found = person_index(obs, people), obs.numeric_answer(), []
+    person, found = person_index(obs, people), []
     for block in obs.blocks():
         a, b = (block.stimuli[columns] for columns in obs.pair_columns(block.config[0]))
-        if answer is not None and hasattr(obs, "higher_means"):
-            value = answer[block.rows] * (-1.0 if obs.higher_means == "similar" else 1.0)
+        if isinstance(obs, RateObservations):
+            value = obs.rating[block.rows] * (-1.0 if obs.higher_means == "similar" else 1.0)
+        elif isinstance(obs, ArrangeObservations):
+            value = obs.subset(block.rows).distances().T
         else:
             value = -obs.pair_evidence(block).astype(float)
-        columns = person[block.rows], pair_index(a, b, n_stimuli), value, obs.weight[block.rows]
+        columns = block.rows, pair_index(a, b, n_stimuli), value
         is_pair = (a >= 0) & (b >= 0) & (a != b)
         found.append([np.broadcast_to(column, a.shape)[is_pair] for column in columns])
-    return tuple(map(np.concatenate, zip(*found, strict=True)))
+    trial, pair, value = map(np.concatenate, zip(*found, strict=True))
+    weight = obs.weight[trial]
+    if isinstance(obs, ArrangeObservations):
+        cell = pd.factorize(person[trial] * n_stimuli**2 + pair)[0]
+        value, weight = _rescaled(value, weight, trial, cell)
+    return person[trial], pair, value, weight
+
+
+def _rescaled(
+    distance: np.ndarray, weight: np.ndarray, trial: np.ndarray, cell: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Screen distances on a person's one scale, and their weights (Kriegeskorte & Mur, 2012).
+
+    Each screen has its own zoom, so it is stretched to match the mean of its `cell`s (a person's
+    pairs), in turns. Long distances weigh more, as the hand's error is a smaller part of them.
+    """
+    longest = pd.Series(distance).groupby(trial).transform("max").to_numpy()
+    distance = distance / np.where(longest > 0, longest, 1)
+    weight = weight * np.maximum(distance, MIN_SCREEN_SHARE) ** 2
+    scaled, total = distance, np.bincount(cell, weight)
+    squares = np.bincount(trial, distance**2).clip(1)
+    for _ in range(N_RESCALING):
+        mean = (np.bincount(cell, weight * scaled) / total)[cell]
+        scaled = distance * np.sqrt(np.bincount(trial, mean**2) / squares)[trial]
+    return scaled, weight

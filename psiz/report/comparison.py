@@ -18,6 +18,14 @@ if TYPE_CHECKING:
     from psiz.report.page import Section
 
 MAX_DIFFERENCES_PRINTED = 6
+_FROM_CHOICES = (
+    "A pair's dissimilarity was how much less often than by chance it was picked as alike. "
+)
+_DISSIMILARITY = {
+    "rate": "Repeated ratings of a pair were averaged. ",
+    "arrange": "A participant's arrangements were combined by iteratively rescaled, weighted "
+    "averaging of the screen distances (Kriegeskorte & Mur, 2012). ",
+}
 
 
 class Comparison(ComparisonFindings, Sectioned):
@@ -53,11 +61,7 @@ class Comparison(ComparisonFindings, Sectioned):
             f"{self.n_stimuli:,} stimuli, by {self.method.capitalize()} correlation across pairs"
             f"{', and averaged the correlations over participants' * several}. "
         )
-        if self.choices:
-            text += (
-                "For choices, a pair's dissimilarity was how much less often than by chance it was "
-                "picked as alike. "
-            )
+        text += "".join({_DISSIMILARITY.get(kind, _FROM_CHOICES): 0 for kind in self.kinds})
         text += f"Standard errors came from {self.n_bootstrap:,} bootstrap samples of the stimuli"
         if several:
             text += (

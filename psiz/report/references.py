@@ -8,6 +8,8 @@ REFERENCES = {
     "Computational Statistics & Data Analysis, 52, 258-271.",
     "Holm, 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics, 6, 65-70.",
+    "Kriegeskorte & Mur, 2012": "Kriegeskorte, N., & Mur, M. (2012). Inverse MDS: Inferring "
+    "dissimilarity structure from multiple item arrangements. Frontiers in Psychology, 3, 245.",
     "Nili et al., 2014": "Nili, H., Wingfield, C., Walther, A., Su, L., Marslen-Wilson, W., & "
     "Kriegeskorte, N. (2014). A toolbox for representational similarity analysis. PLoS "
     "Computational Biology, 10, e1003553.",

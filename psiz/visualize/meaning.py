@@ -80,7 +80,7 @@ def plot_attributes(
 
 def bars_size(n_row: int) -> style.Size:
     """The inches that a bar for each row needs."""
-    return 6.4, 1.5 + 0.3 * min(n_row, MAX_BARS)
+    return 6.4, 1.7 + 0.3 * min(n_row, MAX_BARS)
 
 
 def plot_comparison(comparison: Any, *, ax: Axes | None = None, of: str = "correlation") -> Axes:
@@ -109,8 +109,11 @@ def plot_comparison(comparison: Any, *, ax: Axes | None = None, of: str = "corre
     ax.axvline(base, color=style.MUTED, linewidth=0.8)
     if np.isfinite(ceiling.lower):
         ax.axvspan(*ceiling, color="0.87", zorder=0)
-        rests_on_some = of == "accuracy" and "accuracy_repeated" in table
-        notes.append("The band is the noise ceiling" + " of the repeated trials" * rests_on_some)
+        notes.append("The band is the noise ceiling")
+        if of == "accuracy" and "accuracy_repeated" in table:
+            ax.scatter(table.accuracy_repeated, row - 0.2, s=14, color=ARROW, marker="D", zorder=4)
+            notes[-1] += " of the repeated trials"
+            notes.append("Diamonds are the scores on those trials")
     text.name_ticks(ax.yaxis, list(table.index))
     ax.use_sticky_edges = False
     ax.set_ylim(len(table) - 0.4, -0.6)
@@ -199,7 +202,8 @@ def _arrow_name(explanation: Any, name: str) -> str:
     column = explanation.attributes[name]
     if column.dtype != "category":
         return name
-    return f"{name}: {column.cat.remove_unused_categories().cat.categories[-1]}"
+    level = column.cat.remove_unused_categories().cat.categories[-1]
+    return name if level.lower() in ("true", "yes") else f"{name}: {level}"
 
 
 def _axis_name(explanation: Any, axis: pd.Series) -> str:

@@ -111,6 +111,15 @@ def test_sorts_are_matrices_of_together_and_apart():
     assert np.allclose(compare(obs, {"z": Z}, **QUICK).by_participant.z, expected)
 
 
+def test_arrangements_of_subsets_are_put_on_one_scale():
+    rng, by_x = np.random.default_rng(0), np.argsort(Z[:, 0])
+    shown = np.full((4, N), -1)
+    shown[0], shown[1:, :5] = by_x, [by_x[:5], by_x[3:8], by_x[7:]]
+    xy = Z[shown] * rng.uniform(1, 30, (4, 1, 1))
+    found = compare(psiz.trials.ArrangeObservations(shown, xy), {"z": Z}, method="pearson", **QUICK)
+    assert found.table.correlation["z"] == pytest.approx(1)
+
+
 def test_pairs_that_a_model_lacks_are_left_out_for_all():
     found = compare(ratings(), {"all": Z, "some": pd.DataFrame(Z, LABELS)[2:]}, **QUICK)
     assert found.n_stimuli == N - 2 and np.ptp(found.table.correlation) == 0

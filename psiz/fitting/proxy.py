@@ -144,7 +144,16 @@ class Proxy:
 
     def similarity_matrix(self, group_id: Any = None) -> np.ndarray:
         """(n_stimuli, n_stimuli) at `z`. NaN where no chain of trials links two stimuli."""
-        return similarities.similarity_matrix(self.model, group_id)
+        return similarities.all_pairs(similarities.similarity, self.model, group_id)
+
+    def similarity_table(self, group_id: Any = None) -> pd.DataFrame:
+        """`similarity_matrix`, with the labels on its rows and columns."""
+        return pd.DataFrame(self.similarity_matrix(group_id), self.labels, self.labels, copy=False)
+
+    def distance_table(self, group_id: Any = None) -> pd.DataFrame:
+        """The distances behind `similarity_table`."""
+        matrix = similarities.all_pairs(similarities.distance, self.model, group_id)
+        return pd.DataFrame(matrix, self.labels, self.labels, copy=False)
 
     def neighbors(self, stimuli: Any = None, k: int = 5, group_id: Any = None) -> pd.DataFrame:
         """The `k` nearest to each of `stimuli` (labels or indices; all by default), at any size.

@@ -27,7 +27,7 @@ def _tables(analysis: Findings) -> dict[str, pd.DataFrame]:
     emb = analysis.emb
     tables = {"embedding": emb.to_frame()}
     if emb.n_stimuli <= MAX_MATRIX_STIMULI:
-        matrix = pd.DataFrame(emb.similarity_matrix(), emb.labels, emb.labels)
+        matrix = emb.similarity_table()
         tables["similarity"] = matrix.reset_index(names="label", allow_duplicates=True)
     people = analysis.participants
     people = people.assign(code=people.participant.map(wording.participant_codes(analysis)))

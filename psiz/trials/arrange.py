@@ -59,6 +59,7 @@ class ArrangeObservations(_ArrangeTrials, Observations):
     title = "arrangement"
     # Whoever arranged by other features would pass for careless, and those features would fade.
     has_sensitivity = False
+    has_arbitrary_unit = True
     row_fields = (*Observations.row_fields, "xy")
 
     def __init__(
@@ -78,6 +79,15 @@ class ArrangeObservations(_ArrangeTrials, Observations):
     def pair_evidence(self, block: Block) -> np.ndarray:
         response = block.response
         return response["closeness"] * np.sqrt(response["share"] * response["n_judgment"])
+
+    def pair_values(self, block: Block) -> np.ndarray:
+        distance = _distances(self.xy[block.rows, : block.config[0]]).T
+        size = np.nanmean(distance, axis=0)
+        return distance / np.where(size > 0, size, np.nan)
+
+    @property
+    def pair_measure(self) -> tuple[str, str]:
+        return "Mean distance in the arrangements, rescaled", "dissimilar"
 
     def count_hits(self, block: Block, log_s: np.ndarray) -> tuple[ArrayLike, ArrayLike]:
         """Of two other stimuli, is the one that was put nearer also the more alike?"""

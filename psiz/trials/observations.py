@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from psiz._internal import checks
 from psiz.trials.base import Trials, first_seen_codes, to_dataset
+from psiz.trials.pair_means import raw_table
 
 # Per catch trial: whether the answer is the best one, whether it passes, and a guess's chance to
 # pass. The chance is NaN where the trial has no right answer.
@@ -59,6 +60,7 @@ class Observations(Trials):
     _role = "observations"
     title: ClassVar[str | None] = None  # the kind in a sentence, if not its name
     has_sensitivity: ClassVar[bool] = True  # whether a fit learns each participant's
+    has_arbitrary_unit: ClassVar[bool] = False  # whether each trial's `pair_values` have their own
     same_answer_share: ClassVar[float] = 0.9  # of one button, which marks a careless participant
     is_choice: ClassVar[bool] = False  # whether the answer is one of a few listed outcomes
     typical_tau: ClassVar[float] = 1.0  # the kernel shape to assume where it cannot be learned
@@ -107,6 +109,14 @@ class Observations(Trials):
         index, ids = pd.factorize(self.agent_id, sort=True)
         names = ids if self.agent_labels is None else self.agent_labels[ids]
         return checks.labels("agent_labels", names), index
+
+    def raw_table(self) -> pd.DataFrame:
+        """The answers averaged for each pair, by label; NaN where a pair was never judged.
+
+        That is the mean rating, the share of sorts that put the pair together, its distance in
+        arrangements that are rescaled to agree, or the share of its trials in which it was chosen.
+        """
+        return raw_table(self)
 
     def set_group_id(self, group_id: ArrayLike) -> None:
         """Regroup the trials in place. Earlier group labels no longer apply."""
@@ -169,6 +179,15 @@ class Observations(Trials):
     def pair_evidence(self, block: Block) -> np.ndarray:
         """(n_pair, n_trial): how much more alike than expected each pair was judged."""
         raise NotImplementedError
+
+    def pair_values(self, block: Block) -> np.ndarray:
+        """(n_pair, n_trial): what `raw_table` averages."""
+        return self.pair_evidence(block) > 0
+
+    @property
+    def pair_measure(self) -> tuple[str, str]:
+        """What `raw_table` holds, and whether higher means "similar" or "dissimilar"."""
+        return "Share of trials in which the pair was chosen", "similar"
 
     def first_axis(self, n_stimuli: int) -> np.ndarray | None:
         """(n_stimuli,) where a fit starts, if the design would mislead `pair_evidence`."""

@@ -191,6 +191,13 @@ class RateObservations(Observations):
         # Scaled so that its mean square is the information in logistic noise, a third.
         return ((level[block.rows] - level.mean()) / (np.sqrt(3) * level.std() or 1))[None]
 
+    def pair_values(self, block: Block) -> np.ndarray:
+        return self.rating[None, block.rows]
+
+    @property
+    def pair_measure(self) -> tuple[str, str]:
+        return f"Mean {self.higher_means}ity rating", self.higher_means
+
     def count_hits(self, block: Block, log_s: np.ndarray) -> tuple[ArrayLike, ArrayLike]:
         return 0, 0  # a rating implies no choice
 

@@ -80,6 +80,14 @@ class SortObservations(_SortTrials, Observations):
         pull, n_apart = together * block.response["share"], apart.sum(axis=0, dtype=np.float32)
         return (pull - apart * (pull.sum(axis=0) / np.maximum(n_apart, 1))) * (n_apart > 0)
 
+    def pair_values(self, block: Block) -> np.ndarray:
+        first, second = self.pair_columns(block.config[0])
+        return block.response["pile"][first] == block.response["pile"][second]
+
+    @property
+    def pair_measure(self) -> tuple[str, str]:
+        return "Share of sorts with the pair in one pile", "similar"
+
     def count_hits(self, block: Block, log_s: np.ndarray) -> tuple[ArrayLike, ArrayLike]:
         """Is a card more like a pile-mate than like a card from another pile?"""
         together, apart = _pair_masks(block.response["pile"])

@@ -18,3 +18,6 @@ from .similarities import plot_similarity as plot_similarity
 from .weights import embedding_input_dimension as embedding_input_dimension
 from .weights import embedding_output_dimension as embedding_output_dimension
 from .weights import heatmap_embeddings as heatmap_embeddings
+from .scaling import plot_scale as plot_scale
+from .scaling import plot_scree as plot_scree
+from .scaling import plot_shepard as plot_shepard

@@ -52,13 +52,14 @@ def similarity(
     return np.exp(_between(model.kernel.log_similarity_between, model, z_q, z_r, group_id))
 
 
-def similarity_matrix(model: PsychologicalEmbedding, group_id: Any) -> np.ndarray:
+def all_pairs(measure: Any, model: PsychologicalEmbedding, group_id: Any) -> np.ndarray:
+    """The `distance` or `similarity` of every two stimuli; NaN where no trials link them."""
     check_matrix_size(n := model.n_stimuli)
     z, component = coordinates(model, group_id), model.component
     matrix = np.empty((n, n), np.float32)
     for rows in _chunks(np.arange(n), z.size):
         is_known = is_linked(component[rows, None], component)
-        matrix[rows] = np.where(is_known, similarity(model, z[rows, None], z, group_id), np.nan)
+        matrix[rows] = np.where(is_known, measure(model, z[rows, None], z, group_id), np.nan)
     return matrix
 
 

@@ -1,0 +1,44 @@
+"""The answers as they are, averaged for each pair of stimuli."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+MAX_TABLE_STIMULI = 10_000  # 800 MB
+N_RESCALING = 100
+
+
+def pair_means(obs: Any) -> pd.DataFrame:
+    """A row for each pair that was judged: the indices `a` < `b`, its `value`, and `n_judgment`."""
+    is_counted = ~obs.is_catch & (obs.weight > 0)
+    if not is_counted.any():
+        raise ValueError("There are no trials to average, apart from any catch trials.")
+    entries = []
+    for block in obs.blocks():
+        a, b = (block.stimuli[columns] for columns in obs.pair_columns(block.config[0]))
+        key = np.minimum(a, b).astype(np.int64) * obs.n_stimuli + np.maximum(a, b)
+        value = obs.pair_values(block).astype(float)
+        is_pair = (key >= 0) & (a != b) & is_counted[block.rows] & np.isfinite(value)
+        entries.append([np.broadcast_to(x, a.shape)[is_pair] for x in (block.rows, key, value)])
+    trial, key, value = map(np.concatenate, zip(*entries, strict=True))
+    key, pair = np.unique(key, return_inverse=True)
+    weight = obs.weight[trial]
+    count = np.bincount(pair, weight)
+    mean = np.bincount(pair, weight * value) / count
+    for _ in range(N_RESCALING if obs.has_arbitrary_unit and len(key) else 0):
+        # Each trial is zoomed to the size that its pairs have on average.
+        size, own_size = (np.bincount(trial, x * x)[trial] for x in (mean[pair], value))
+        mean = np.bincount(pair, weight * value * np.sqrt(size / own_size)) / count
+        mean /= mean.mean()
+    a, b = np.divmod(key, obs.n_stimuli)
+    return pd.DataFrame({"a": a, "b": b, "value": mean, "n_judgment": count})
+
+
+def raw_table(obs: Any) -> pd.DataFrame:
+    if (n := obs.n_stimuli) > MAX_TABLE_STIMULI:
+        raise ValueError(f"A raw table holds up to {MAX_TABLE_STIMULI:,} stimuli; got {n:,}.")
+    means, table = pair_means(obs), np.full((n, n), np.nan)
+    table[means.a, means.b] = table[means.b, means.a] = means.value
+    labels = [*map(str, range(n))] if obs.stimulus_labels is None else obs.stimulus_labels
+    return pd.DataFrame(table, labels, labels, copy=False)

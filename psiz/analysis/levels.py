@@ -17,7 +17,7 @@ N_DRAW = 1000
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Scale(Displayed):
-    """`table` has each stimulus's `label`, `intensity`, scale `value`, and `low` and `high` ends."""
+    """`table` has a row for each stimulus: `label`, `intensity`, `value`, `low` and `high`."""
 
     table: pd.DataFrame
     level: float

@@ -17,6 +17,7 @@ N_NEIGHBOR = 8
 ORDER = {
     "rank": "the query, then the references with the chosen ones first",
     "oddoneout": "the odd one last",
+    "quadruplet": "the more alike pair first",
 }
 MAP_LEGEND = (
     "Stimuli that lie close together were judged alike; direction means nothing. The number "
@@ -67,6 +68,9 @@ def _first_trials(obs: Any, catalog: Any) -> pd.DataFrame:
     if obs.kind == "sort":
         piles = obs.pile[top, : views.PREVIEW_COLUMNS].astype(str).astype(object)
         labels = np.where(shown < 0, "", labels + " (pile " + piles + ")")
+    if obs.kind == "arrange":
+        x, y = np.strings.mod("%.3g", obs.xy[top, : views.PREVIEW_COLUMNS]).transpose(2, 0, 1)
+        labels = np.where(shown < 0, "", labels + " (" + x + ", " + y + ")")
     frame = pd.DataFrame(labels).rename(columns=lambda index: f"stimulus {index + 1}")
     if obs.kind == "rate":
         frame["rating"] = obs.rating[top]

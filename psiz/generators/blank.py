@@ -38,9 +38,11 @@ def read_docket(path: storage.PathLike) -> Any:
             design["is_ranked"] = table.booleans("is_ranked")
     elif table.find("stimulus_1"):
         cls = trials.OddOneOutDocket if table.find("stimulus_3") else trials.RateDocket
+        cls = trials.QuadrupletDocket if table.find("more_alike_pair") else cls
         cells = _cells(table, "stimulus")
     else:
-        cls, cells = trials.SortDocket, _decks(table)
+        is_arranged = table.find("x") and table.find("y") and not table.find("pile")
+        cls, cells = trials.ArrangeDocket if is_arranged else trials.SortDocket, _decks(table)
     cells[cells == ""] = None
     codes, labels = pd.factorize(cells.ravel())
     with storage.blame_file(table.name):

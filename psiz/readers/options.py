@@ -84,7 +84,9 @@ class Options:
     """The keyword arguments of `psiz.read`, checked. None means that the file decides."""
 
     kind: str | None = _option(
-        "Kind of trial", "The kind of trial, such as rank, oddoneout, rate or sort.", "choice"
+        "Kind of trial",
+        "The kind of trial: rank, oddoneout, rate, sort, arrange or quadruplet.",
+        "choice",
     )
     labels: Any = _option(
         "Names for numbered stimuli",
@@ -97,9 +99,10 @@ class Options:
     columns: Mapping[str, Any] | None = _option(
         "Columns' roles",
         "The column or columns in each role: query, references, selected; stimuli, odd; stimuli, "
-        "rating; stimulus, pile, trial; and participant, group, session, weight, rt_ms, rt_s, "
-        "phase, is_catch, n_select, is_ranked. A role with no column is turned off. Several "
-        "columns of rating or odd are one for each participant.",
+        "rating; stimulus, pile, trial; stimulus, x, y, trial; stimuli, pair_choice; and "
+        "participant, group, session, weight, rt_ms, rt_s, phase, is_catch, n_select, is_ranked. "
+        "A role with no column is turned off. Several columns of an answer, such as rating or "
+        "odd, are one for each participant.",
         "lists",
         "references=a,b",
     )
@@ -160,6 +163,12 @@ class Options:
     higher_means: str | None = _option(
         "A higher rating is more",
         "What a higher rating means.",
+        {"similar": "Similar", "dissimilar": "Dissimilar"},
+    )
+    chosen_pair: str | None = _option(
+        "The chosen pair is the more",
+        "What the chosen pair of a quadruplet is. Of 0 and 1, or 1 and 2, the higher answer "
+        "chooses the second pair.",
         {"similar": "Similar", "dissimilar": "Dissimilar"},
     )
     scale: tuple[float, ...] | None = _option(

@@ -12,12 +12,12 @@ from .meaning import plot_attributes as plot_attributes
 from .meaning import plot_clusters as plot_clusters
 from .meaning import plot_comparison as plot_comparison
 from .meaning import plot_dendrogram as plot_dendrogram
+from .scaling import plot_scale as plot_scale
+from .scaling import plot_scree as plot_scree
+from .scaling import plot_shepard as plot_shepard
 from .similarities import plot_kernel as plot_kernel
 from .similarities import plot_neighbors as plot_neighbors
 from .similarities import plot_similarity as plot_similarity
 from .weights import embedding_input_dimension as embedding_input_dimension
 from .weights import embedding_output_dimension as embedding_output_dimension
 from .weights import heatmap_embeddings as heatmap_embeddings
-from .scaling import plot_scale as plot_scale
-from .scaling import plot_scree as plot_scree
-from .scaling import plot_shepard as plot_shepard

@@ -10,6 +10,7 @@ from psiz import agents, export, generators, trials
 
 AWKWARD = ["=1+1", "007", "7", "NA", "a,b", 'say "hi"', "雀", "</script>", " padded", "left"]
 DESIGNS = ["triplets", "8-rank-2", "4-choose-2", "odd-one-out", "5-odd-one-out", "rate", "6-sort"]
+DESIGNS += ["6-arrange", "quadruplets"]
 
 
 def named(trials):
@@ -19,7 +20,7 @@ def named(trials):
 @pytest.mark.parametrize("labels", [AWKWARD, 10])
 @pytest.mark.parametrize("design", DESIGNS)
 def test_a_blank_sheet_with_its_answers_filled_in_reads_back(design, labels, tmp_path):
-    catch_rate = 0 if design in ("rate", "6-sort") else 0.1
+    catch_rate = 0 if design in ("rate", "6-sort", "6-arrange") else 0.1
     docket = generators.for_design(design, labels, catch_rate=catch_rate).generate(40, seed=0)
     blank, path = generators.to_sheet(docket), tmp_path / "sheet.csv"
     export.write_csv(blank, path)

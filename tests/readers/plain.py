@@ -22,6 +22,11 @@ def judgments(obs, *, with_catch=False):
             rows.append((agent, shown[-1], frozenset(shown[:-1])))
         elif obs.kind == "rate":
             rows.append((agent, frozenset(shown), obs.rating[trial]))
+        elif obs.kind == "quadruplet":
+            rows.append((agent, frozenset(shown[:2]), frozenset(shown[2:])))
+        elif obs.kind == "arrange":
+            places = zip(shown, *obs.xy[trial, : len(shown)].T, strict=True)
+            rows.append((agent, frozenset(places)))
         else:
             piles = obs.pile[trial, : len(shown)]
             groups = [

@@ -102,6 +102,33 @@ def wide_sort(rng):
     return [[header, *rows]], reader(agents_in="columns"), Counter(truth)
 
 
+def arrangements(rng):
+    shown = some(rng, 6)
+    places = {who: [(name, number(rng), number(rng)) for name in shown] for who in PEOPLE}
+    return places, [(who, frozenset(own)) for who, own in places.items()]
+
+
+def long_arrangement(rng):
+    places, truth = arrangements(rng)
+    rows = [[who, *place] for who, own in places.items() for place in own]
+    return [[["participant", "stimulus", "x", "y"], *rows]], reader(), Counter(truth)
+
+
+def napping(rng):
+    places, truth = arrangements(rng)
+    rows = [[a[0], *a[1:], *b[1:], *c[1:]] for a, b, c in zip(*places.values(), strict=True)]
+    truth = [(str(n), own) for n, (_, own) in enumerate(truth, 1)]
+    return [[["product", "X1", "Y1", "X2", "Y2", "X3", "Y3"], *rows]], reader(), Counter(truth)
+
+
+def quadruplets(rng):
+    rows = [[who, *shown, 1 + n % 2] for n, (who, shown) in enumerate(screens(rng, 4))]
+    pairs = [(row[0], [frozenset(row[1:3]), frozenset(row[3:5])], row[5]) for row in rows]
+    truth = [(who, both[alike - 1], both[2 - alike]) for who, both, alike in pairs]
+    header = ["participant", *(f"stimulus_{n}" for n in range(1, 5)), "more_alike_pair"]
+    return [[header, *rows]], reader(), Counter(truth)
+
+
 def objects(rng):
     return [[name, number(rng), ["red", "bleu ciel"][n % 2]] for n, name in enumerate(some(rng, 8))]
 
@@ -190,6 +217,9 @@ STUDIES = {
     "matrix": matrix,
     "long sort": long_sort,
     "wide sort": wide_sort,
+    "long arrangement": long_arrangement,
+    "napping": napping,
+    "quadruplets": quadruplets,
     "preference pairs": preference_pairs,
     "preference ratings": preference_ratings,
     "preference choices": preference_choices,

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from psiz.readers.errors import ReadError
+from psiz.readers.layouts import meadows
 from psiz.readers.layouts.layout import Layout
 from psiz.readers.layouts.matching import given_roles
 from psiz.readers.layouts.names import usual_roles
@@ -38,6 +39,11 @@ def document_sheet(name: str, document: Any, options: Options) -> Sheet | None:
             "references": _numbered(table, "content:reference_{}"),
             "selected": _numbered(table, "behavior:rank_{}"),
         }
+    elif tasks := meadows.arranging_tasks(document):
+        table = _flatten(name, meadows.placed_stimuli(name, tasks))
+        layout = Layout("meadows", "arrange")
+        roles = {role: [role] for role in ("stimulus", "x", "y", "trial")}
+        roles["group"] = ["task"] * ("task" in table.data)  # their instructions may differ
     else:
         return None
     table.decimal, given = options.decimal, given_roles(table, options)

@@ -10,7 +10,7 @@ from psiz.readers.options import Options
 
 Roles = dict[str, list[str]]  # the columns in each role
 STIMULUS_ROLES = ("query", "references", "stimuli", "stimulus")
-ANSWER_ROLES = ("selected", "odd", "rating", "pile")
+ANSWER_ROLES = ("selected", "odd", "rating", "pile", "x", "pair_choice")
 
 
 def stimulus_columns(roles: Roles) -> list[str]:
@@ -37,6 +37,7 @@ class Layout:
     needs: Mapping[str, str] = field(default_factory=dict)  # role -> comma-separated alternatives
     takes: Mapping[str, str] = field(default_factory=dict)  # optional roles, besides the usual
     marks: str = ""  # other columns that tell this layout from its neighbours
+    unless: str = ""  # columns that speak for another kind, unless this one is asked for
     evidence: Evidence = Evidence.PROGRAM
     is_general: bool = False  # `columns=` may fill its roles
     has_ids: bool = False  # stimuli are numbers that count from `index_base`

@@ -17,8 +17,10 @@ _JSPSYCH = {"references": "choices"}
 _ACCEPTED = (
     "psiz reads rank sheets (query, reference_1, reference_2, ..., choice_1, ...), odd-one-out "
     "sheets (stimulus_1, stimulus_2, stimulus_3, odd), ratings (stimulus_1, stimulus_2, "
-    "similarity; or a matrix), sorts (participant, stimulus, pile; or wide), columns of ids "
-    "without a header, and exports of Salmon, NEXT, jsPsych, tripletTools, psiz-collect and THINGS."
+    "similarity; or a matrix), sorts (participant, stimulus, pile; or wide), arrangements "
+    "(participant, stimulus, x, y; or wide), quadruplets (stimulus_1 to stimulus_4, "
+    "more_alike_pair), columns of ids without a header, and exports of Salmon, NEXT, jsPsych, "
+    "tripletTools, psiz-collect, THINGS, Meadows and MLDS."
 )
 
 
@@ -52,6 +54,8 @@ def find_layout(table: Table, options: Options) -> tuple[Layout, Roles] | None:
         if (roles := _match(layout, table, given)) is None:
             continue
         is_asked_for = implied_kind(options) == layout.kind or "odd" in given
+        if layout.unless and not is_asked_for and names.find(layout.unless, table, {}):
+            continue
         if layout.evidence == Evidence.NONE and not is_asked_for:
             raise is_it_odd(table, roles["stimuli"])
         return layout, roles
@@ -61,12 +65,13 @@ def find_layout(table: Table, options: Options) -> tuple[Layout, Roles] | None:
 def is_it_odd(table: Table, stimuli: list[str]) -> AmbiguityError:
     """The question for stimuli and an answer, but no query."""
     ranks = {"columns": {"query": ..., "references": [..., ...]}}
+    pairs = Answer("No, it is one of two pairs", {"kind": "quadruplet"})
     return AmbiguityError(
         f"{table.name} has the stimuli {checks.listing(stimuli)} and an answer, but does not say "
         "what was asked. Is the answer the odd one out?",
         "kind",
         ["oddoneout"],
-        [Answer("No, one of them is a query", ranks)],
+        [Answer("No, one of them is a query", ranks), *[pairs] * (len(stimuli) == 4)],
     )
 
 

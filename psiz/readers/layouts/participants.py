@@ -37,7 +37,7 @@ def _choose_column(sheet: Sheet) -> None:
         if len(texts) > 1 and (not is_vague or _divides_into_people(sheet, codes)):
             sheet.roles["agent"] = [column]
             return
-    if sheet.layout.kind == "sort":  # which finds its cards sorted twice
+    if "stimulus" in sheet.roles:  # which finds its cards sorted twice
         return
     shown = [sheet.table.codes(column)[0] for column in stimulus_columns(sheet.roles)]
     unused = [name for name in names.unused(sheet.table, sheet.roles) if not is_repetition(name)]

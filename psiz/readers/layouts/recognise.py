@@ -9,7 +9,7 @@ from psiz._internal.checks import listing
 from psiz.readers.cells import as_text, is_number, key
 from psiz.readers.errors import AmbiguityError, Answer, ReadError
 from psiz.readers.labels import LabelList
-from psiz.readers.layouts import matching, matrix, unpack, wide
+from psiz.readers.layouts import matching, matrix, napping, unpack, wide
 from psiz.readers.layouts.condensed import condensed_sheet
 from psiz.readers.layouts.json_exports import document_sheet
 from psiz.readers.layouts.jspsych import jspsych_sheet
@@ -91,7 +91,9 @@ def _lay_out(table: Table, options: Options, labels: LabelList | None) -> Sheet:
         found = None if options.kind or named else matching.find_layout(table, options)
         if found is None or found[0].kind == "sort":
             return wide_sort_sheet(table, options)
-    if sheet := _named_sheet(table, options):
+    if not napping.is_asked_for(options) and (sheet := _named_sheet(table, options)):
+        return sheet
+    if kind in (None, "arrange") and (sheet := napping.napping_sheet(table, options)):
         return sheet
     if may_be_rated and (sheet := wide.pair_columns_sheet(table, options)):
         return sheet
@@ -136,12 +138,12 @@ def _unnamed_sheet(table: Table, options: Options) -> Sheet:
     if len(table.columns) < 3:
         raise ReadError(f"{shape_of(table)}; a judgment needs at least 3.")
     if (kind := implied_kind(options) or ("rate" if _are_rated_words(table) else None)) is None:
-        may_be_rated = len(table.columns) in (3, len(table))
+        may_be_rated, may_be_pairs = len(table.columns) in (3, len(table)), len(table.columns) == 4
         raise AmbiguityError(
             f"{shape_of(table)}. Are they rank trials (query, closer, farther), odd-one-out trials"
-            f"{' or ratings' if may_be_rated else ''}?",
+            f"{' or ratings' * may_be_rated}{' or quadruplets' * may_be_pairs}?",
             "kind",
-            ["rank", "oddoneout", *["rate"] * may_be_rated],
+            ["rank", "oddoneout", *["rate"] * may_be_rated, *["quadruplet"] * may_be_pairs],
         )
     if (lay_out := readers()[kind].unnamed) is None:
         raise matching.unknown_columns(table, options)

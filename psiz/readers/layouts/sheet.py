@@ -297,7 +297,7 @@ class Sheet:
         role = next((role for role in ["rt_ms", "rt_s", "rt"] if role in self.roles), None)
         if role is None:
             return None
-        slowness = 50 if self.layout.kind == "sort" else 1
+        slowness = 50 if "stimulus" in self.roles else 1
         typical = slowness * _TYPICAL_S * (1 if role == "rt_s" else 1000)
         column = self.roles[role][0]
         times = self.table.to_numbers(column, typical)[rows]

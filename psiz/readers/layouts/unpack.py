@@ -65,7 +65,7 @@ def one_trial_a_row(table: Table, roles: Roles) -> tuple[Table, Roles]:
     answers, shown = roles[role], stimulus_columns(roles)
     if role == "pile" and (mark := _mark_between_cards(table, roles)):
         return _row_for_each_entry(table, shown, mark), roles
-    if role == "pile" or answers[0] in shown:
+    if "stimulus" in roles or answers[0] in shown:
         return table, roles
     for mark in nested.LIST_MARKS:
         if _are_parallel(table, [*answers, *shown], mark):

@@ -3,6 +3,12 @@ import psiz.report.comparison
 import psiz.report.explanation
 
 from .findings import Findings as Findings
+from .levels import Scale as Scale
+from .levels import scale as scale
+from .mds import Scree as Scree
+from .mds import Stress as Stress
+from .mds import scree as scree
+from .mds import stress as stress
 
 cluster = psiz.report.clusters.cluster
 compare = psiz.report.comparison.compare

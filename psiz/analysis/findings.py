@@ -6,10 +6,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from psiz.analysis.cross_validation import Advice
+from psiz.preprocess import exclude_participants
 from psiz.trials import Observations
+from psiz.trials.parts import judged, part_names
 
 if TYPE_CHECKING:
     from psiz.fitting.proxy import Proxy
+
+MAX_RAW_STIMULI = 500
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,6 +59,17 @@ class Findings:
     comparison: Any = field(default=None, kw_only=True)
     clusters: Any = field(default=None, kw_only=True)
     skipped: list[str] = field(default_factory=list, kw_only=True)
+
+    @property
+    def tabulated(self) -> dict[str, Observations]:
+        """The fitted ratings, sorts and arrangements, by kind, if their raw tables are small."""
+        excluded = self.participants.participant[self.participants.excluded]
+        kept = exclude_participants(self.obs, excluded) if len(excluded) else self.obs
+        return {
+            name: judged(obs)
+            for name, obs in zip(part_names(kept), kept, strict=True)
+            if not obs.is_choice and obs.n_stimuli <= MAX_RAW_STIMULI
+        }
 
     @property
     def interpretations(self) -> list[Any]:

@@ -8,9 +8,10 @@ import pandas as pd
 
 from psiz.analysis.matrices import pair_index
 from psiz.trials import ArrangeObservations, Observations, RateObservations
+from psiz.trials.pair_means import on_one_scale
 from psiz.trials.parts import people_of, person_index
 
-N_RESCALING, MIN_SCREEN_SHARE = 100, 0.2
+MIN_SCREEN_SHARE = 0.2
 
 
 class Judgments(NamedTuple):
@@ -96,9 +97,4 @@ def _rescaled(
     longest = pd.Series(distance).groupby(trial).transform("max").to_numpy()
     distance = distance / np.where(longest > 0, longest, 1)
     weight = weight * np.maximum(distance, MIN_SCREEN_SHARE) ** 2
-    scaled, total = distance, np.bincount(cell, weight)
-    squares = np.bincount(trial, distance**2).clip(1)
-    for _ in range(N_RESCALING):
-        mean = (np.bincount(cell, weight * scaled) / total)[cell]
-        scaled = distance * np.sqrt(np.bincount(trial, mean**2) / squares)[trial]
-    return scaled, weight
+    return on_one_scale(distance, weight, trial, cell), weight

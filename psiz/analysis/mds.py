@@ -14,6 +14,7 @@ from psiz._internal import checks
 from psiz._internal.display import Displayed, Overview
 from psiz._internal.parallel import run_jobs
 from psiz.analysis.fitted_map import is_fit
+from psiz.analysis.judgments import untied
 from psiz.catalog import Catalog
 from psiz.preprocess.folds import fit_quietly
 from psiz.trials import Observations
@@ -50,7 +51,7 @@ class Stress(Displayed):
     @property
     def r2(self) -> float:
         """The squared correlation of distances and disparities, which ALSCAL calls RSQ."""
-        return float(self.pairs.disparity.var() / self.pairs.distance.var())
+        return float(self.pairs.disparity.var(ddof=0) / (self.pairs.distance.var(ddof=0) or np.nan))
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the Shepard plot."""
@@ -113,8 +114,8 @@ def stress(
     checks.require("stimulus_set", obs.stimulus_set, obs.stimulus_set < emb.n_stimuli, rule)
     pairs, z, sets = pair_means(obs), emb.group_z(group_id), emb.component
     pairs = pairs[(sets[pairs.a] == sets[pairs.b]) & (sets[pairs.a] >= 0)].reset_index(drop=True)
-    if len(pairs) < 3:
-        raise ValueError(f"Stress needs 3 or more pairs that the fit has placed; got {len(pairs)}.")
+    if pairs.empty:
+        raise ValueError("The fit has placed none of the pairs that these trials judge.")
     chunks = np.array_split(pairs[["a", "b"]].to_numpy(), len(pairs) // PAIRS_PER_CHUNK + 1)
     distance = np.concatenate([emb.distance(*z[ends.T], group_id) for ends in chunks], dtype=float)
     measure, higher_means = obs.pair_measure
@@ -167,8 +168,7 @@ def _check(obs: Any, transform: str) -> None:
 
 def _ordinal(dissimilarity: np.ndarray, distance: np.ndarray) -> np.ndarray:
     """Monotone regression, with Kruskal's primary approach to ties."""
-    # Means that differ only by the order of their sums are ties too.
-    order = np.lexsort([distance, np.round(dissimilarity / (np.ptp(dissimilarity) or 1), 9)])
+    order = np.lexsort([distance, untied(dissimilarity)])
     disparity = np.empty_like(distance)
     disparity[order] = scipy.optimize.isotonic_regression(distance[order]).x
     return disparity

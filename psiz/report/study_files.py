@@ -29,6 +29,9 @@ def _tables(analysis: Findings) -> dict[str, pd.DataFrame]:
     if emb.n_stimuli <= MAX_MATRIX_STIMULI:
         matrix = emb.similarity_table()
         tables["similarity"] = matrix.reset_index(names="label", allow_duplicates=True)
+    for name, obs in analysis.tabulated.items():
+        raw = obs.raw_table().reset_index(names="label", allow_duplicates=True)
+        tables[f"raw-{name.replace(' ', '-')}"] = raw
     people = analysis.participants
     people = people.assign(code=people.participant.map(wording.participant_codes(analysis)))
     neighbors = emb.neighbors(k=N_NEIGHBOR)  # in a map of one point, their order is arbitrary

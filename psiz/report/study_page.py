@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from psiz import visualize
+from psiz.analysis import levels, mds
 from psiz.analysis.findings import Findings
+from psiz.analysis.fitted_map import MIN_STIMULI
 from psiz.preprocess.participants import HEADINGS, RULES
 from psiz.progress import track
 from psiz.report import study_data, wording
@@ -31,12 +33,14 @@ def build_page(analysis: Findings) -> Page:
     sections = {
         "Summary": builder.summary,
         "Map": builder.map,
+        "Scale": builder.scale,
         **{each.heading: each.fill for each in analysis.interpretations},
         "Held-out scores": builder.scores,
         "More trials?": builder.more_trials,
         "Participants": builder.participants,
         "Similarity": builder.similarity,
         "Fit": builder.fit,
+        "Stress": builder.stress,
         "Data": lambda section: study_data.describe(section, analysis.obs, builder.hidden),
         "Methods": lambda section: section.paragraph(wording.methods(analysis)),
     }
@@ -96,6 +100,27 @@ class _Builder:
             ax = visualize.plot_map(emb, ax=new_axes((9, 7.2)), images=True, ellipses=False)
             section.figure(ax, "The same map, with the stimuli themselves.", "map-images")
 
+    def scale(self, section: Section) -> None:
+        emb = self.emb
+        is_scale = self.has_structure and emb.n_dim == 1 and "quadruplet" in emb.record.n_trial
+        if is_scale and np.sum(emb.component == 0) >= MIN_STIMULI:
+            found = levels.scale(emb, seed=self.seed)
+            caption = (
+                "The map as a scale from 0 to 1. A stimulus's level is its label if all the labels "
+                "are numbers, and otherwise its place in their order."
+            )
+            section.figure(found.plot(new_axes()), caption, "scale")
+            section.details("Scale values").table(found.table.dropna(axis="columns", how="all"))
+
+    def stress(self, section: Section) -> None:
+        for name, obs in self.analysis.tabulated.items() if self.has_structure else []:
+            found = mds.stress(self.emb, obs)
+            caption = (
+                f"A Shepard plot of the {wording.kind_name(name)} trials. {found} These describe "
+                "the trials that were fitted, so they improve with every added dimension."
+            )
+            section.figure(found.plot(new_axes()), caption, f"shepard-{name.replace(' ', '-')}")
+
     def scores(self, section: Section) -> None:
         analysis = self.analysis
         if analysis.scores.empty:
@@ -107,6 +132,10 @@ class _Builder:
         )
         table = wording.score_table(analysis)
         section.table(table, wording.legend(table.measure))
+        if "arrange" in self.emb.record.n_trial:
+            section.paragraph(
+                "An arrangement's loss counts from that of a guess, so it is negative."
+            )
         if analysis.emb.is_individual and analysis.by_participant:
             section.paragraph(
                 "Someone held out is predicted as one of the population, so these scores do not "

@@ -24,15 +24,27 @@ def pair_means(obs: Any) -> pd.DataFrame:
     trial, key, value = map(np.concatenate, zip(*entries, strict=True))
     key, pair = np.unique(key, return_inverse=True)
     weight = obs.weight[trial]
+    if obs.has_arbitrary_unit:
+        value = on_one_scale(value, weight, trial, pair)
+        value /= value.mean()
     count = np.bincount(pair, weight)
     mean = np.bincount(pair, weight * value) / count
-    for _ in range(N_RESCALING if obs.has_arbitrary_unit and len(key) else 0):
-        # Each trial is zoomed to the size that its pairs have on average.
-        size, own_size = (np.bincount(trial, x * x)[trial] for x in (mean[pair], value))
-        mean = np.bincount(pair, weight * value * np.sqrt(size / own_size)) / count
-        mean /= mean.mean()
     a, b = np.divmod(key, obs.n_stimuli)
     return pd.DataFrame({"a": a, "b": b, "value": mean, "n_judgment": count})
+
+
+def on_one_scale(
+    distance: np.ndarray, weight: np.ndarray, trial: np.ndarray, cell: np.ndarray
+) -> np.ndarray:
+    """Zoom each trial's distances to match the weighted means of their `cell`s, in turns."""
+    scaled, total = distance, np.bincount(cell, weight)
+    squares = np.bincount(trial, distance**2).clip(1e-30)
+    for _ in range(N_RESCALING):
+        mean = (np.bincount(cell, weight * scaled) / total)[cell]
+        before, scaled = scaled, distance * np.sqrt(np.bincount(trial, mean**2) / squares)[trial]
+        if np.allclose(scaled * before.sum(), before * scaled.sum(), 1e-6, 0):
+            break
+    return scaled
 
 
 def raw_table(obs: Any) -> pd.DataFrame:

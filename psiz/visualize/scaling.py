@@ -23,7 +23,7 @@ def plot_shepard(stress: Any, *, ax: Axes | None = None, seed: int = 0) -> Axes:
         pairs = pairs.sample(MAX_PAIRS_DRAWN, random_state=seed)
     size, alpha = np.clip(3000 / len(pairs), 3, 20), np.clip(1500 / len(pairs), 0.3, 0.8)
     points = ax.scatter(pairs.value, pairs.distance, size, BLUE, alpha=alpha, linewidths=0)
-    rises = pairs.value.cov(pairs.disparity) >= 0
+    rises = (pairs.value - pairs.value.mean()) @ pairs.disparity >= 0
     line = pairs.sort_values(["disparity", "value"], ascending=[True, rises])
     (fitted,) = ax.plot(line.value, line.disparity, color=RED)
     ax.set(xlabel=stress.measure, ylabel="Distance on the map", ylim=(0, None))

@@ -7,6 +7,7 @@ import psiz
 from psiz.analysis import fitter
 from psiz.report import analyze, study_files
 from psiz.trials import RankObservations, RateObservations, SortObservations
+from tests import oracle
 from tests.preprocess.simulated import KINDS, simulate, true_map
 
 AWKWARD = [
@@ -147,3 +148,19 @@ def test_next_to_no_information_gives_an_honest_report(obs, tmp_path):
     assert not analysis.participants.flagged.any()
     assert analysis.more_trials.answer != "little"
     assert "nan" not in str(analysis).split() + text_of(analysis).split()
+
+
+def test_arrangements_and_quadruplets_are_fitted_together_and_checked():
+    truth, parts = psiz.agents.ground_truth(oracle.points(12, 2)), []
+    for design, n_trial in [("8-arrange", 4), ("quadruplets", 40)]:
+        dockets = [psiz.generators.for_design(design, 12).generate(n_trial, n) for n in range(10)]
+        people = [psiz.agents.Agent(truth, agent_id=n, sensitivity=n > 0) for n in range(10)]
+        answers = (each.simulate(dockets[n], seed=n) for n, each in enumerate(people))
+        parts.append(psiz.trials.stack(answers))
+    analysis = analyze(parts, exclude_flagged=True, **QUICK)
+    assert analysis.participants.query("excluded").participant.tolist() == ["0"]
+    assert psiz.planning.recovery(analysis.emb, truth) > 0.8
+    kept = parts[0].subset(parts[0].agent_id > 0)
+    assert str(psiz.analysis.stress(analysis.emb, kept)) in text_of(analysis)
+    raw = study_files.files(analysis)["raw-arrange.csv"]
+    np.testing.assert_allclose(raw.iloc[:, 1:], kept.raw_table())

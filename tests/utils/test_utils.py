@@ -1,10 +1,14 @@
+from functools import partial
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, squareform
 from scipy.stats import ortho_group
 
+import psiz
 from psiz import utils
 from tests import oracle
 
@@ -59,5 +63,20 @@ def test_matrix_comparison_reads_the_triangle_asked_for():
     assert utils.matrix_comparison(a, b, "pearson") == pytest.approx(-1)
     assert utils.matrix_comparison(a, b) == pytest.approx(1)
     assert utils.matrix_comparison(a, b, "mse", "lower") == pytest.approx(4)
-    with pytest.raises(ValueError, match="'r2', 'pearson', 'mse'"):
-        utils.matrix_comparison(a, b, "spearman")
+    with pytest.raises(ValueError, match="'r2', 'pearson', 'spearman', 'mse'"):
+        utils.matrix_comparison(a, b, "kendall")
+
+
+def test_labelled_tables_are_compared_by_label():
+    rng, labels = np.random.default_rng(0), [434, 445, 465, 472, 490, 504]
+    table = pd.DataFrame(squareform(rng.random(15)), labels, [*map(str, labels)])
+    shuffled = table.iloc[rng.permutation(6), rng.permutation(6)]
+    compare = partial(psiz.utils.matrix_comparison, return_count=True)
+    assert compare(table, shuffled, "mse") == (0, 15)
+    assert compare(table, np.exp(9 * shuffled), "spearman") == pytest.approx((1, 15))
+    assert compare(shuffled, table.where(np.tri(6) > 0), "mse") == (0, 15)
+    assert compare(table.to_numpy(), table, "mse") == (0, 15)
+    with pytest.warns(UserWarning, match="'434'"):
+        assert compare(shuffled, table.iloc[1:, 1:], "mse") == (0, 10)
+    with pytest.raises(ValueError, match="pass arrays"):
+        compare(table, pd.DataFrame(table.to_numpy(), [*"abcdef"], [*"abcdef"]))

@@ -12,7 +12,7 @@ from psiz.readers.layouts.sheet import Sheet
 from psiz.readers.layouts.stimuli import Shown
 from psiz.trials.base import first_seen_codes
 
-STIMULUS = f"card(label|name)?, {ITEM}(label|name)?, term, label, (card|{ITEM})id"
+STIMULUS = f"card(label|name)?, {ITEM}(label|name)?, term, label, (card|{ITEM})id, cards"
 PILE = "pile(id|number|nr)?, categoryid, (pile|category)(label|name)?, cluster, group(id)?"
 
 
@@ -88,8 +88,8 @@ def _trial_of_row(sheet: Sheet) -> np.ndarray:
 
 def _other_trials(sheet: Sheet, placing: list[np.ndarray], words: Wording) -> list[Answer]:
     """The columns that would tell apart the trials in which the stimuli come again."""
-    answers = []
-    for column in telling_apart(sheet, placing, unused(sheet.table, sheet.roles), 2):
+    answers, spare = [], unused(sheet.table, sheet.roles | {"phase": []})
+    for column in telling_apart(sheet, placing, spare, 2):
         if "agent" not in sheet.roles and not is_repetition(column):
             answers.append(Answer("It names the participants", {"columns": {"agent": column}}))
         else:

@@ -25,6 +25,8 @@ LIMITS = {
     "Outcomes of one trial, when all are listed": "trials.rank:MAX_OUTCOMES",
     "Stimuli in an odd-one-out trial": "trials:OddOneOutObservations.max_present",
     "Cards in a sort": "trials:SortObservations.max_present",
+    "Stimuli in an arrangement": "trials:ArrangeObservations.max_present",
+    "Stimuli in a raw table": "trials.pair_means:MAX_TABLE_STIMULI",
     "Dimensions": "fitting.optimize.dimension_selection:MAX_DIMENSIONS",
     "Groups": "fitting.prepare.default_model:MAX_GROUPS",
     "Stimuli in a full similarity matrix": "utils.matrices:MAX_MATRIX_STIMULI",

@@ -72,6 +72,13 @@ def test_coming_from_cblearn():
 
 
 @pytest.mark.slow
+def test_coming_from_mds():
+    (page,) = run_blocks("docs/from-mds.md")
+    assert page.emb.n_dim == 2 and page.fit.stress < 0.08 and page.r > 0.95
+    assert page.scree.table.stress[0] > 2 * page.scree.table.stress[1]
+
+
+@pytest.mark.slow
 @scratch_registry()
 def test_extending():
     _, similarity, layer, _, _, kind = run_blocks("docs/extending.md")

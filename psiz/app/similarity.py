@@ -22,7 +22,8 @@ class SimilarityJob(Job):
     data_names = ("obs", "catalog")
     load_step = Step(
         "Load",
-        "Rankings, odd-one-out choices, ratings or sorts, from CSV, Excel, JSON, MATLAB or R.",
+        "Rankings, odd-one-out choices, ratings, sorts, arrangements or quadruplets, from CSV, "
+        "Excel, JSON, MATLAB or R.",
         [Field("files", "Judgments (one file or several)", "files")],
     )
     file_options: ClassVar = [*map(fields.reading_field, OPTIONS)]

@@ -31,7 +31,8 @@ def command(
         str,
         typer.Option(
             metavar="NAME",
-            help="triplets, 8-rank-2, 8-choose-2, odd-one-out, rate, sort or 20-sort; any numbers.",
+            help="triplets, 8-rank-2, 8-choose-2, odd-one-out, rate, sort, 20-sort, arrange, "
+            "12-arrange, quadruplets or ordered-quadruplets; any numbers.",
         ),
     ] = "triplets",
     fit: Annotated[

@@ -43,7 +43,7 @@ def fit(
     Parameters
     ----------
     obs : Observations, or a list of them
-        Rank, odd-one-out, rate or sort trials. A list is fitted with one map.
+        Trials of any kind in `psiz.trials`. A list is fitted with one map.
     catalog : Catalog, optional
         The stimuli. By default, those that `obs` or `init` names.
     n_stimuli : int, optional

@@ -53,9 +53,9 @@ def plan(
     r2 : float
         The R^2 wanted between the fitted and the true similarity matrix.
     designs : list of str
-        Such as "triplets", "8-rank-2", "odd-one-out", "rate" or "20-sort".
+        Such as "triplets", "8-rank-2", "odd-one-out", "rate", "20-sort" or "12-arrange".
     selection : list of "random" and "active"
-        Ratings and sorts are only planned as random.
+        Ratings, sorts and arrangements are only planned as random.
     consistency : float, default 0.8
         Without a pilot: the share of random triplets in which the truly nearer one is chosen.
     n_cluster : int, default 0

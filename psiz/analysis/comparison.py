@@ -25,7 +25,6 @@ from psiz.trials.parts import as_parts, judged
 from psiz.utils.p_values import holm
 
 MAX_STIMULI = 5_000
-MAX_RESAMPLES, MIN_RESAMPLES, ENTRIES_OVER_RESAMPLES = 1_000, 100, 10**9
 MIN_PAIRS = 3
 
 
@@ -105,9 +104,7 @@ def compare_matrices(
         judgments, notes = Judgments.of_matrices(own.values, own.names or ["data"]), [*own.notes]
         notes += [f"The data were read as {own.form}."] * (not is_fit(data))
     judgments, n_stimuli, left_out = _shared(judgments, found, len(lookup))
-    if n_bootstrap is None:
-        affordable = ENTRIES_OVER_RESAMPLES // (len(judgments.pair) * len(found.names))
-        n_bootstrap = int(np.clip(affordable, MIN_RESAMPLES, MAX_RESAMPLES))
+    n_bootstrap = n_bootstrap or correlations.affordable_resamples(judgments, len(found.names))
     r = correlations.correlate(judgments, found.values, method)
     estimates = {
         "correlation": correlations.bootstrap(judgments, found.values, r, method, n_bootstrap, rng)
@@ -115,6 +112,11 @@ def compare_matrices(
     names, each = pd.Index(found.names, name="model"), np.eye(len(found.names))
     table = _tests(estimates["correlation"], each, level, (-1, 1)).set_axis(names)
     table = table.rename(columns={"estimate": "correlation"})
+    if len(opposed := table.index[table.high < 0]):
+        notes.append(
+            f"These correlate negatively: {checks.listing(opposed)}. Check that neither they nor "
+            "the data are similarities that were read as dissimilarities."
+        )
     if len(r) > 1:
         table["pooled"] = correlations.correlate(judgments.pooled(), found.values, method)[0]
     chosen = [obs for obs in parts if obs.is_choice]

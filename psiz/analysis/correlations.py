@@ -10,6 +10,7 @@ from psiz.analysis.judgments import Judgments, untied
 from psiz.progress import track
 
 METHODS = ("spearman", "pearson")
+MAX_RESAMPLES, MIN_RESAMPLES, VALUES_OVER_RESAMPLES = 1_000, 100, 3 * 10**8
 _VALUES_PER_CHUNK = 2**20
 
 
@@ -51,6 +52,12 @@ def noise_ceiling(judgments: Judgments, method: str) -> NoiseCeiling:
     panels = (_Panel(scaled[None, rows], means[:, rows], method) for rows in slices)
     r = [panel.correlate(np.ones((panel.n_pair, 1)))[0, 0] for panel in panels]
     return NoiseCeiling(*map(float, np.mean(r, axis=0)))
+
+
+def affordable_resamples(judgments: Judgments, n_model: int) -> int:
+    """Only a variance is wanted of them, which 100 give to within 15%."""
+    n_value = sum(len(pair) * (len(people) + n_model) for people, pair, _ in _panels(judgments))
+    return int(np.clip(VALUES_OVER_RESAMPLES // n_value, MIN_RESAMPLES, MAX_RESAMPLES))
 
 
 def bootstrap(

@@ -90,6 +90,8 @@ def take_map(emb: Any, group_id: Any = None, component: int = 0) -> FittedMap:
         raise ValueError(
             f"The analysis needs {MIN_STIMULI} or more linked stimuli; the map has {len(index)}."
         )
+    if emb.record is not None and emb.record.is_tentative:
+        notes.append("The judgments are too few to tell from guessing, so the map is doubtful.")
     if n_unplaced := np.sum(sets < 0):
         notes.append(f"Stimuli in no trial are left out: {n_unplaced:,}.")
     if sets.max() > 0:

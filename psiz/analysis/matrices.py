@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from math import isqrt
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,14 @@ import pandas as pd
 import scipy
 
 from psiz.analysis.fitted_map import is_fit, take_map
-from psiz.analysis.stimulus_tables import Lookup, as_table, is_path, label_rows, numbers_or_none
+from psiz.analysis.stimulus_tables import (
+    Lookup,
+    as_table,
+    folded,
+    is_path,
+    label_rows,
+    numbers_or_none,
+)
 from psiz.catalog import Catalog
 from psiz.readers import cells
 from psiz.readers.errors import ReadError
@@ -108,15 +116,14 @@ def _is_rdms(source: Any) -> bool:
 
 def _members(source: Any) -> Mapping[Any, Any] | None:
     """The matrices of a dict, list or array of several."""
-    if isinstance(source, Mapping):
-        return source
-    if isinstance(source, np.ndarray | list | tuple) and len(source):
-        first = source[0]
-        if is_path(first) and not isinstance(source, np.ndarray) and "." in str(first):
-            return {str(path): path for path in source}
-        if is_fit(first) or _is_rdms(first) or np.ndim(first) == 2:
-            return dict(enumerate(source))
-    return None
+    if not isinstance(source, Mapping | np.ndarray | list | tuple) or not len(source):
+        return None
+    members = source if isinstance(source, Mapping) else dict(enumerate(source))
+    first = next(iter(members.values()))
+    is_file = is_path(first) and Path(first).expanduser().is_file()
+    least_ndim = 1 if isinstance(source, Mapping) else 2
+    is_matrix = is_file or is_fit(first) or _is_rdms(first) or np.ndim(first) >= least_ndim
+    return members if is_matrix else None
 
 
 def _condensed(source: Any, lookup: Lookup) -> np.ndarray | None:
@@ -195,19 +202,20 @@ def _from_table(table: Table, lookup: Lookup, metric: str, is_similarity: bool) 
         level = np.where(table.is_missing(names[0]), np.nan, table.codes(names[0])[0])
         differs = np.sign(scipy.spatial.distance.pdist(level[:, None]))
         return Matrices(_spread(differs[None], rows, lookup), "categories, the same or different")
+    if len(heads := _matrix_columns(table, names)) > 1:
+        return _from_square(_numbers(table, heads), rows, lookup.find(heads), lookup, is_similarity)
     values = _numbers(table, names)
-    if len(names) == len(rows) and table.has_header:
-        if {*(columns := lookup.find(names))} == {*rows} and _is_matrix(names, values):
-            return _from_square(values, rows, columns, lookup, is_similarity)
-    elif len(names) == len(rows):
+    if len(names) == len(rows) and _count_up(names):
+        if table.has_header and sorted(columns := lookup.find(names)) == sorted(rows):
+            values, rows = values[np.argsort(rows)][:, np.argsort(columns)], np.sort(rows)
         if not _is_symmetric(values):
             raise ReadError(
                 f"{table.name} is square but not symmetric, so it may be a matrix or features. "
                 "For a matrix, average it with its transpose. For features, make it a DataFrame "
-                "with the stimuli's labels as its index."
+                "with the stimuli's labels as its index and words as its columns' names."
             )
         found = _from_square(values, rows, rows, lookup, is_similarity)
-        return found._replace(form=f"{found.form}, in the stimuli's order")
+        return found._replace(form=found.form + ", in the stimuli's order" * (not table.has_header))
     if is_similarity:
         raise ReadError(f"{table.name} is a table of features, so it holds no similarities.")
     distances = scipy.spatial.distance.pdist(values[rows >= 0], metric)
@@ -215,9 +223,17 @@ def _from_table(table: Table, lookup: Lookup, metric: str, is_similarity: bool) 
     return Matrices(_spread(distances[None], rows[rows >= 0], lookup), form)
 
 
-def _is_matrix(names: list[str], values: np.ndarray) -> bool:
-    """Columns that count from 0 may be features of stimuli that count from 0."""
-    return names != [*map(str, range(len(names)))] or _is_symmetric(values)
+def _matrix_columns(table: Table, names: list[str]) -> list[str]:
+    """Those that are named after rows, if most are. Mere numbers may be of features, though."""
+    labels = [table.text(column) for column in table.columns if column not in names]
+    of_rows = {folded(text) for texts in labels for text in texts}
+    heads = [name for name in names if folded(name) in of_rows]
+    is_most = 2 * len(heads) > max(len(names), len(table))
+    return heads if is_most and not _count_up(names) else []
+
+
+def _count_up(names: list[str]) -> bool:
+    return any(names == [*map(str, range(n, n + len(names)))] for n in (0, 1))
 
 
 def _is_symmetric(values: np.ndarray) -> bool:

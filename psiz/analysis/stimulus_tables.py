@@ -20,19 +20,16 @@ _ROW_NAMES = "row names"
 
 
 class Lookup:
-    """Finds stimuli by label. Where labels are files, a file's name or stem will do too."""
+    """Finds stimuli by label or else, where that is unambiguous, by file name or in any case."""
 
     def __init__(self, catalog: Catalog) -> None:
         self.catalog, self.labels = catalog, catalog.labels
         files = [PurePosixPath(file).name for file in catalog.filepath()]
-        self._index: dict[str, int] = {}
+        self._exact = {label: n for n, label in enumerate(self.labels)}
+        self._loose: dict[str, int] = {}
         for names in (files, catalog.short_labels, self.labels):  # the last wins
-            counts = Counter(names)
-            self._index |= {
-                cells.composed(name): n
-                for n, name in enumerate(names)
-                if name and counts[name] == 1
-            }
+            counts = Counter(keys := [*map(folded, names)])
+            self._loose |= {key: n for n, key in enumerate(keys) if key and counts[key] == 1}
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -45,7 +42,9 @@ class Lookup:
     def find(self, names: Iterable[Any]) -> np.ndarray:
         """Each name's place in the catalog, or -1."""
         texts = (name if isinstance(name, str) else cells.as_text(name) for name in names)
-        return np.array([self._index.get(cells.composed(text), -1) for text in texts], int)
+        return np.array(
+            [self._exact.get(text, self._loose.get(folded(text), -1)) for text in texts], int
+        )
 
     def match(self, names: Iterable[Any], source: str) -> np.ndarray:
         """As `find`, but refuse names that match nothing, or that count from another start."""
@@ -79,6 +78,10 @@ class Lookup:
         return np.arange(n_row)
 
 
+def folded(name: str) -> str:
+    return cells.composed(name).casefold()
+
+
 def is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
@@ -95,9 +98,9 @@ def as_table(source: Any, name: str, lookup: Lookup | None) -> Table:
         if starts_with_stimulus and cells.is_number(table.columns[-1]):
             return read_table(source, header=False)
         return table
-    if isinstance(source, Mapping) and not any(map(_has_labels, source.values())):
-        table = read_table(pd.DataFrame(source))
-    elif isinstance(source, pd.DataFrame | pd.Series | Mapping):
+    if isinstance(source, Mapping):
+        source = _from_dict(source, lookup)
+    if isinstance(source, pd.DataFrame | pd.Series):
         frame = pd.DataFrame(source).rename(columns=cells.as_text)
         if frame.index.name is None and not _counts_rows(frame.index):
             frame = frame.rename_axis(_ROW_NAMES)
@@ -143,8 +146,20 @@ def numbers_or_none(table: Table, column: str) -> np.ndarray | None:
     return table.numbers(column, missing=np.nan) if is_mostly_numbers else None
 
 
-def _has_labels(column: Any) -> bool:
-    return isinstance(column, pd.Series | Mapping)
+def _from_dict(source: Mapping[Any, Any], lookup: Lookup | None) -> pd.DataFrame | pd.Series:
+    """Values by label, or columns. Bare columns, of which none could be labels, are in order."""
+    if all(map(np.isscalar, source.values())):
+        return pd.Series(source)
+    frame = pd.DataFrame(source)
+    is_bare = not any(isinstance(column, pd.Series | Mapping) for column in source.values())
+    usual = {"label", *_LABEL_COLUMNS}
+    may_name = any(
+        name in usual or (column.dtype.kind == "O" and column.is_unique)
+        for name, column in frame.items()
+    )
+    if lookup is None or not is_bare or may_name:
+        return frame
+    return frame.set_axis(np.take(lookup.labels, lookup.in_order(len(frame), "The dict")))
 
 
 def _counts_rows(index: pd.Index) -> bool:

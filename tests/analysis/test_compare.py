@@ -72,6 +72,7 @@ def test_every_form_of_a_model_gives_the_same_result(tmp_path):
         "bare": squareform(pdist(Z)),
         "triangle": square.loc[LABELS, LABELS].where(np.tri(N, k=-1, dtype=bool)),
         "square": square,
+        "sums": square.rename(columns=str.upper).assign(remarks="ok").reindex([*LABELS, "total"]),
         "kernel": np.exp(-square),
         "pairs": pairs,
         "named": pairs.assign(distance=-pairs.distance).rename(columns={"distance": "similarity"}),
@@ -86,6 +87,15 @@ def test_every_form_of_a_model_gives_the_same_result(tmp_path):
     assert (found.differences.p_value > 0.99).all()
 
 
+@pytest.mark.parametrize("first", [0, 1])
+def test_numbered_columns_are_told_from_numbered_stimuli(first):
+    obs, labels = ratings(stimulus_labels=range(first, N + first)), range(first, N + first)
+    square = pd.DataFrame(squareform(pdist(Z)), labels, labels)[::-1]
+    features = pd.DataFrame(np.tile(Z, 5), labels, labels[:10])
+    found = compare(obs, {"square": square, "features": features, "z": Z}, **QUICK)
+    assert np.ptp(found.table.correlation) < 1e-9
+
+
 def test_every_form_of_the_data_gives_the_same_result():
     squares = np.array([*map(squareform, PEOPLE)])
     frames = {n: pd.DataFrame(each, LABELS, LABELS) for n, each in enumerate(squares)}
@@ -95,6 +105,10 @@ def test_every_form_of_the_data_gives_the_same_result():
         found = compare(data, {"z": model}, **QUICK)
         pd.testing.assert_frame_equal(found.table, expected.table)
         assert found.noise_ceiling == pytest.approx(expected.noise_ceiling)
+
+
+def test_similarities_that_nothing_marks_are_pointed_out():
+    assert "correlate negatively: 'm'" in compare(ratings(), {"m": -pdist(Z)}, **QUICK).summary()
 
 
 def test_a_map_is_one_matrix_and_has_no_ceiling():

@@ -78,9 +78,18 @@ def test_rows_are_matched_by_label_in_any_form(emb, table, tmp_path):
     mixed.to_csv(tmp_path / "a.csv")
     mixed.rename_axis("word").to_csv(tmp_path / "b.csv", sep=";", decimal=",")
     as_column = table.assign(word=table.index).reset_index(drop=True).sort_values("noise")
-    for form in [mixed, tmp_path / "a.csv", tmp_path / "b.csv", as_column, dict(mixed)]:
+    for form in [
+        mixed,
+        tmp_path / "a.csv",
+        tmp_path / "b.csv",
+        as_column,
+        dict(mixed),
+        mixed.rename(index=str.upper),
+    ]:
         pd.testing.assert_frame_equal(explain(emb, form, n_permutation=19).table, expected)
-    assert explain(emb, table["size"].to_numpy()).table.r2.item() == expected.r2["size"]
+    size = table["size"]
+    for form in [size.to_numpy(), {"size": list(size)}, size[::-1].to_dict()]:
+        assert explain(emb, form).table.r2.item() == expected.r2["size"]
 
 
 def test_missing_values_and_useless_columns_are_left_out_and_named(emb, table):
@@ -135,7 +144,7 @@ def test_a_map_of_one_dimension_is_drawn_too(table, emb):
     ("change", "message"),
     [
         (lambda t: t.reset_index(drop=True), "names none of the stimuli.*'s0'"),
-        (lambda t: t.rename(index=str.upper), "names none of the stimuli.*'S0'"),
+        (lambda t: t.add_prefix("x", axis=0), "names none of the stimuli.*'xs0'"),
         (lambda t: pd.concat([t, t.head(1)]), "'s0' names a stimulus that has an earlier row"),
         (lambda t: t.assign(size=["big", *t["size"][1:]]), "column 'size': 'big' is not a number"),
         (lambda t: t.assign(a=t.index, b=t.index[::-1]), "Name the right one 'label'"),

@@ -65,15 +65,14 @@ class Clusters(ClusterFindings, Sectioned):
         return f"{text}."
 
     def fill(self, section: "Section") -> None:
-        from psiz.visualize.maps import map_size
-        from psiz.visualize.meaning import dendrogram_size
+        from psiz.visualize.meaning import clusters_size, dendrogram_size
         from psiz.visualize.style import new_axes
 
         section.paragraph(self._headline())
         section.table(self._listed(N_REPORTED), _LEGEND, digits=2)
         for note in self.notes:
             section.note(note)
-        ax = psiz.visualize.plot_clusters(self, ax=new_axes(map_size(self.map.emb)), ellipses=False)
+        ax = psiz.visualize.plot_clusters(self, ax=new_axes(clusters_size(self)), ellipses=False)
         section.figure(ax, "The clusters, which were found in all the dimensions.", "clusters")
         ax = self.plot(new_axes(dendrogram_size(len(self.map))))
         section.figure(ax, "The farther right two branches join, the less alike.", "dendrogram")

@@ -92,10 +92,10 @@ class Comparison(ComparisonFindings, Sectioned):
         from psiz.visualize.style import new_axes
 
         section.paragraph(" ".join([self._headline(), *self._ceilings()]))
-        legend = "p_corrected allows for the number of models."
+        legend = "P corrected allows for the number of models."
         legend += " Pooled is the correlation with the mean matrix." * ("pooled" in self.table)
         legend += " Accuracy is the share of choices predicted." * ("accuracy" in self.table)
-        section.table(self._ranked(), legend)
+        section.table(self._ranked().rename(columns=lambda name: name.replace("_", " ")), legend)
         for note in self.notes:
             section.note(note)
         for of in self.table.columns.intersection(["correlation", "accuracy"]):

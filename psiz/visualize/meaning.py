@@ -154,12 +154,19 @@ def plot_dendrogram(clusters: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def clusters_size(clusters: Any, labels: Any = None) -> style.Size:
+    """The inches that a map needs beside the clusters' names."""
+    width, height = map_size(clusters.map.emb, labels)
+    return width + 2, height
+
+
 def plot_clusters(clusters: Any, *, ax: Axes | None = None, **options: Any) -> Axes:
     """Draw the map, coloured by a result of `psiz.analysis.cluster`. `options` are `plot_map`'s."""
     fitted = clusters.map
     classes = clusters.labels.reindex(fitted.catalog.labels, fill_value=0) - 1
     named = pd.Categorical.from_codes(classes, _cluster_names(clusters), ordered=True)
     view = {"group_id": fitted.group_id, "component": fitted.component, "classes": named}
+    ax = style.get_axes(ax, clusters_size(clusters, options.get("labels")))
     return plot_map(fitted.emb, ax=ax, **view | options)
 
 
@@ -189,13 +196,15 @@ def _draw_arrows(ax: Axes, xy: np.ndarray, reach: np.ndarray, names: list[str]) 
         ax.annotate("", tuple(tip), tuple(start), arrowprops=line, zorder=5)
     shown = text.shortened(names)
     look: dict[str, Any] = {"ha": "center", "va": "center", "family": text.fonts_for(shown)}
-    look |= {"color": ARROW, "size": 10, "zorder": 6}
+    look |= {"color": ARROW, "size": 9, "weight": "bold", "zorder": 6}
     look["bbox"] = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.8}
     tags = [
         ax.annotate(name, tuple(tip), (0, 0), textcoords="offset points", **look)
         for name, tip in zip(shown, tips, strict=True)
     ]
-    Placer.of(ax).add(tips, tags, 2, np.linspace(starts, tips, 30).reshape(-1, 2))
+    shafts = np.linspace(starts, tips, 30).reshape(-1, 2)
+    has_room = xy.shape[1] == 2 and len(xy) <= marks.N_SAMPLED_LABELS
+    Placer.of(ax).add(tips, tags, 2, np.r_[shafts, xy] if has_room else shafts)
 
 
 def _arrow_name(explanation: Any, name: str) -> str:

@@ -235,6 +235,8 @@ def test_mur92_beside_rsatoolbox(mur92, rsa, method, theirs):
         rsa.rdm.RDMs(pd.read_csv(mur92[name]).to_numpy()[:, 2:].T)
         for name in ["arrangement", "model"]
     )
-    assert np.allclose(found.by_participant, rsa.rdm.compare(data, models, theirs), atol=1e-5)
+    assert np.allclose(
+        found.by_participant, rsa.rdm.compare(data, models, theirs), atol=1e-5, rtol=0
+    )
     ceiling = rsa.inference.boot_noise_ceiling(data, theirs)
     assert found.noise_ceiling == pytest.approx(ceiling, abs=1e-5)

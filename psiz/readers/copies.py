@@ -23,10 +23,15 @@ def drop_copies(parts: list[Part], options: Options) -> None:
     if options.duplicates == "keep":
         return
     seen: dict[bytes, str] = {}
+    fewest = _FEWEST_STIMULI * (
+        5 if options.agents_in or options.groups_in else 1
+    )  # said to differ
     names = [[None] if x.obs.agent_labels is None else x.obs.agent_labels for x in parts]
     n_part = Counter(name for of_part in names for name in of_part)
     for part, own in zip(parts, names, strict=True):
-        is_copy, original = _repeats_a_piece(part, seen, any(n_part[name] > 1 for name in own))
+        is_copy, original = _repeats_a_piece(
+            part, seen, any(n_part[name] > 1 for name in own), fewest
+        )
         is_copy |= _repeats_with_times(part.obs)
         if is_copy.any() and options.duplicates is None:
             question = (
@@ -66,7 +71,7 @@ def _hashed(labels: np.ndarray | None, ids: np.ndarray) -> np.ndarray:
 
 
 def _repeats_a_piece(
-    part: Part, seen: dict[bytes, str], has_others: bool
+    part: Part, seen: dict[bytes, str], has_others: bool, fewest: int
 ) -> tuple[np.ndarray, str]:
     """Which trials are all of a participant's in one export, and were seen before; and where."""
     obs, piece = part.obs, _pieces(part)
@@ -82,7 +87,7 @@ def _repeats_a_piece(
         is_copy[rows] = True
         original = original if seen[content] == part.reading.source else seen[content]
         distinct = rows[np.unique(digest[rows], return_index=True)[1]]
-        is_sure[rows] = len(distinct) > 1 and obs.n_present[distinct].sum() >= _FEWEST_STIMULI
+        is_sure[rows] = len(distinct) > 1 and obs.n_present[distinct].sum() >= fewest
     is_whole = obs.has_agents and len(obs) > 1 and is_copy[piece == piece.max()].all()
     return is_copy if is_whole else is_sure, original
 

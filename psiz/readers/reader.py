@@ -74,7 +74,7 @@ def read(
         catalog = make_catalog(obs.stimulus_labels)
         if any(catalog.filepath()) and isinstance(sources[0], str | os.PathLike):
             catalog.common_path = _folder_with(sources[0], max(catalog.filepath()))
-    obs.reading = _merge([part.reading for part in parts], meaning(obs, filled[0], people))
+    obs.reading = _merge([part.reading for part in parts], meaning(obs, people))
     # Catch trials stay in obs, so they alone are nothing to act on.
     if verbose and (obs.reading.notes or (obs.reading.left_out["reason"] != CHECK_TRIAL).any()):
         message = f"{obs.reading.source}: {obs.reading.summary()} See obs.reading."

@@ -94,6 +94,14 @@ def test_printed_labels_with_spaces_or_none(tmp_path):
     )
 
 
+@pytest.mark.parametrize("width", [None, 60])
+def test_a_long_printout_without_labels(tmp_path, width):
+    square = squareform(np.random.default_rng(0).integers(1, 99, 105 * 52) / 10)
+    table, expected = pd.DataFrame(square), truth([*map(str, range(105))], square)
+    for text in [table.to_string(line_width=width), table.to_csv(sep=" ").lstrip()]:
+        assert ratings(read_text(tmp_path, text, **SIMILAR)) == expected
+
+
 def test_a_header_that_is_shifted(tmp_path):
     text = frame().to_csv().replace(",ash,box,elm,fir,oak", "ash,box,elm,fir,oak,notes on it")
     assert "do not seem to stand over" in asked(tmp_path, text, **SIMILAR).problem

@@ -225,6 +225,9 @@ def test_honest_files_get_no_question(tmp_path):
         == 42
     )
     assert list(read_files(tmp_path, {"trials": again[0], "later": again[1]}).agent_labels) == ["p"]
+    assert len(read_text(tmp_path, csv(rated(0, condition="practice")))) == 21
+    sorts = "subject,grating,distance,plaid\np,1,1,2\nq,1,2,2\n"
+    assert len(read_text(tmp_path, sorts, agents_in="rows")) == 2
     rows = [f"{name}.wav,{a},{b},{a}" for name in "abcd" for a, b in combinations("xyz", 2)]
     obs = read_text(tmp_path, "\n".join(["query,left,right,choice", *rows]), verbose=True)
     assert "No query occurs as a reference" in str(obs.reading)

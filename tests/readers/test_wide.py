@@ -152,6 +152,8 @@ def test_a_pair_in_one_cell(tmp_path, form):
     expected = [":dry leaf-twig=3.9", ":twig-wet sand=1"]
     assert ratings(read_text(tmp_path, frame.to_csv(index=False))) == expected
     renamed = frame.rename(columns={"pair": "shown"})
+    if "_" not in form:
+        assert ratings(answered(tmp_path, renamed.to_csv(index=False))) == expected
     assert ratings(psiz.read(renamed, columns={"stimuli": "shown"})[0]) == expected
 
 
@@ -179,6 +181,8 @@ def test_a_row_that_lists_its_trials(tmp_path, form):
 def test_decimal_commas_are_no_lists(tmp_path):
     text = "item1;item2;similarity\n0,1;0,5;3,5\n0,5;0,9;2,5\n"
     assert ratings(read_text(tmp_path, text)) == [":0,1-0,5=3.5", ":0,5-0,9=2.5"]
+    text = "item1;item2;similarity\nAsh, red;Oak, live;3,5\n"
+    assert ratings(read_text(tmp_path, text)) == [":Ash, red-Oak, live=3.5"]
 
 
 def test_lists_of_references_and_of_clicks():

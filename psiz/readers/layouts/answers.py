@@ -87,11 +87,9 @@ def _check_not_truth(shown: Shown, column: str, style: str, place: np.ndarray) -
     """0 and 1 may be positions, or say whether the first reference is the closer: the reverse."""
     sheet = shown.sheet
     codes, texts = sheet.table.codes(column)
-    given = (
-        {text.lower() for text in texts[np.unique(codes[sheet.is_live])]} - cells.MISSING
-        if len(texts) < 20
-        else set()
-    )
+    if len(texts) > _MOST_CODES:
+        return
+    given = {text.lower() for text in texts[np.unique(codes[sheet.is_live])]} - cells.MISSING
     if not given or not given <= cells.TRUTH.keys() or sheet.layout.name == "jspsych":
         return
     if style == "from0":
@@ -103,8 +101,11 @@ def _check_not_truth(shown: Shown, column: str, style: str, place: np.ndarray) -
     elif (place != WRONG).any():
         return
     first = shown.columns[1]
+    no_answer = {"codes": {"-1": None}} if {"-1", "0"} <= given else {}
     answers = [
-        Answer(f"True or 1 means that {first!r} is the closer", {"responses": "boolean"}),
+        Answer(
+            f"True or 1 means that {first!r} is the closer", {"responses": "boolean", **no_answer}
+        ),
         Answer(f"0 means {first!r}, and 1 the other", {"answers": "from0"})
         if style == "from0"
         else Answer(
@@ -141,12 +142,9 @@ def _ways_out(shown: Shown, column: str, is_wrong: np.ndarray, first: int) -> li
     ):
         return []
     is_all = is_wrong.sum() == shown.sheet.is_live.sum()
-    if not is_all and is_wrong.sum() < 2:
-        return []
     if not is_all:
-        return [Answer("A tie or no answer", {"codes": dict.fromkeys(unknown)})] * (
-            len(unknown) < 3
-        )
+        may_be_tie = is_wrong.sum() > 1 and len(unknown) < 3
+        return [Answer("A tie or no answer", {"codes": dict.fromkeys(unknown)})] * int(may_be_tie)
     if len(unknown) == len(offered) == 2:
         sides = _SIDES[2][:: -1 if "right" in cells.key(offered[0]) else 1]
         return [

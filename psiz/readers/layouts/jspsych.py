@@ -37,7 +37,11 @@ class _Screens:
     def lists(self, column: str) -> list[list[str]]:
         """The entries of each distinct text of a column."""
         texts = self.table.codes(column)[1]
-        return [[*map(nested.without_markup, nested.listed(text) or [])] for text in texts]
+        lists = [nested.listed(text) or [] for text in texts]
+        marked = (n for n, text in enumerate(texts) if "<" in text or "\\u003" in text)
+        for place in marked:
+            lists[place] = [*map(nested.without_markup, lists[place])]
+        return lists
 
     def is_pressed(self, rows: np.ndarray) -> bool:
         """Whether these rows were answered by buttons, which jsPsych counts from 0."""
@@ -152,6 +156,7 @@ def _from_choices(screens: _Screens) -> Sheet | None:
     table = screens.table
     query, column = table.require("stimulus"), table.require("choices")
     (codes, texts), lists = table.codes(column), screens.lists(column)
+    stated = lists
     has_list = np.array([len(entries) > 1 for entries in lists], bool)[codes]
     if has_fixed_buttons(codes[has_list], lists, is_rated=screens.kind == "rate"):
         if found := matching.find_layout(table, screens.options):
@@ -178,7 +183,10 @@ def _from_choices(screens: _Screens) -> Sheet | None:
         offered = {entry for entries in lists for entry in entries}
         table.add(query, query_codes, without_question(queries, asked, offered))
         sheet = screens.sheet("rank", {"query": [query], "references": shown}, "from0")
-    is_damaged = np.array([t.startswith("[") and nested.literal(t) is None for t in texts], bool)
+    is_damaged = np.array(
+        [not x and t.startswith("[") and t != "[]" for t, x in zip(texts, stated, strict=True)],
+        bool,
+    )
     sheet.reject(is_damaged[codes], column, "is not a JSON list of stimuli")
     sheet.drop(~is_trial, NOT_A_TRIAL)
     return sheet

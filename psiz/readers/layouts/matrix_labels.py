@@ -85,7 +85,7 @@ def _named_by_rows(table: Table) -> Table | None:
     """Give a matrix that names only its rows the same names for its columns."""
     if not 2 <= len(table) <= len(table.raw.columns if table.raw else table.columns):
         return None
-    if cells.is_number(cells.as_text(table.data[table.columns[0]][0])) and not table.has_header:
+    if cells.is_number(cells.as_text(table.data[table.columns[0]][0])):
         return None
     bare = with_header(table, False, lambda _: False)
     first, *columns = bare.columns
@@ -120,8 +120,13 @@ def stacked_matrices(table: Table, options: Options) -> dict[str, Table]:
     for column in table.columns[:3]:
         if plain_label(cells.as_text(table.data[column][0])) not in names.keys() - {column}:
             continue
-        rows = pd.Series([*map(plain_label, table.text(column))])
-        columns = [name for label, name in names.items() if label in set(rows) and name != column]
+        if len(texts := table.codes(column)[1]) > 0.75 * len(table):
+            continue
+        rows, labels = (
+            pd.Series([*map(plain_label, table.text(column))]),
+            {*map(plain_label, texts)},
+        )
+        columns = [name for label, name in names.items() if label in labels and name != column]
         is_rated = ~blank_rows([table.data[name] for name in columns], len(table))
         is_row = rows.isin(names).to_numpy()
         if len(columns) < 3 or (is_rated & ~is_row).any() or rows.value_counts().median() < 2:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from itertools import chain
 
 import numpy as np
 
@@ -66,9 +67,12 @@ def are_forms(
     has_list: np.ndarray,
 ) -> np.ndarray:
     """Which screens ask something else, such as consent: unlike the trials, and sharing nothing."""
-    n_list = Counter(entry for entries in set(map(frozenset, lists)) for entry in entries)
-    shown = set(queries[query_codes[has_list]])
-    is_apart = np.array([all(n_list[x] == 1 and x not in shown for x in e) for e in lists], bool)
+    counts, shown = Counter(chain.from_iterable(lists)), set(queries[query_codes[has_list]])
+    unseen = {entry for entry, count in counts.items() if count < 5 and entry not in shown}
+    rare = {n: frozenset(x) for n, x in enumerate(lists) if unseen.issuperset(x)} if unseen else {}
+    n_order = Counter(rare.values())  # the same buttons may come in several orders
+    is_apart = np.zeros(len(lists), bool)
+    is_apart[list(rare)] = [all(counts[x] == n_order[each] for x in each) for each in rare.values()]
     if not (is_apart := is_apart[codes] & has_list).any():
         return is_apart
     has_text = np.array([not any(map(IS_MEDIA.fullmatch, entries)) for entries in lists], bool)

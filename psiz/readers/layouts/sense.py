@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from psiz._internal.checks import listing
-from psiz.readers.cells import IS_MEDIA, TRUTH, as_text, is_number, is_summary
+from psiz.readers.cells import IS_MEDIA, TRUTH, as_text, as_texts, is_number, is_summary
 from psiz.readers.errors import Answer, doubt
 from psiz.readers.layouts.names import is_prose
 from psiz.readers.layouts.part import Part
@@ -22,7 +22,7 @@ from psiz.trials.off_scale import off_scale
 
 _MOST_CODES = 5
 _N_SAMPLE = 2_000
-_RATED = re.compile("similar|rating|rated|distance", re.IGNORECASE)
+_RATED = re.compile("similar|^rat(ing|ed)|distance", re.IGNORECASE)
 
 
 def check_sense(parts: list[Part], options: Options) -> None:
@@ -95,13 +95,13 @@ def _count_from_start(texts: np.ndarray) -> bool:
 
 def check_piles(table: Table, columns: list[str], options: Options) -> None:
     """Ask if columns that are to be read as piles hold ratings. A wide table is asked first."""
-    for column in columns[:50]:
-        texts = [*map(as_text, table.data[column][:50])]
+    for column in columns[:20]:
+        texts = as_texts(table.data[column][:50].tolist())
         n_fraction = sum(is_number(x) and bool(re.search(r"[.,]\d*[1-9]", x)) for x in set(texts))
-        if n_fraction > max(2, len(texts) / 2) or (columns[1:] and _RATED.search(column)):
-            undone: dict[str, Any] = {"kind": "rate"} | (
-                {"agents_in": None} if options.agents_in else {}
-            )
+        is_named = len(columns) > 1 and _RATED.search(column) and suggestions(table, "rate")
+        if is_named or n_fraction > max(2, len(texts) / 2):
+            undone: dict[str, Any] = {"kind": "rate"}
+            undone |= {"agents_in": None} if options.agents_in else {}
             answers = [Answer(x.caption, undone | x.options) for x in suggestions(table, "rate")]
             question = (
                 f"{table.name}, column {column!r}: {listing(texts[:3])} look like ratings. Are "
@@ -128,15 +128,9 @@ def _cards_are_piles(obs: SortObservations, sheet: Sheet) -> None:
 
 
 def _rater_is_a_mean(sheet: Sheet) -> None:
-    if (
-        sheet.melted is None
-        or sheet.layout.name != "rate-wide"
-        or "rating" not in sheet.options.roles
-    ):
+    if sheet.melted is None or len(sheet.options.roles.get("rating", [])) < 3:
         return
     table, columns = sheet.melted.table, sheet.melted.columns
-    if len(columns) < 3:
-        return
     body = np.ma.masked_invalid([table.to_numbers(column)[:200] for column in columns])
     errors = abs(body - body.mean(axis=0)).max(axis=1) / (body.std(axis=0).mean() or np.nan)
     for column, error in zip(columns, errors, strict=True):

@@ -28,7 +28,7 @@ CELL, ROW, COLUMN, RUN = "(cell)", "(row)", "(column)", "(run)"
 
 _PRACTICE = re.compile(r"(practi[cs]e|training|warmup|tutorial|demo|example)(trial|block)?s?\d*")
 # In a column of one of these names, "training" or "demo" may well be a condition.
-_PART = re.compile("(trial|task|exp|block)?(task|part|section|type|kind|mode|round|run|condition)")
+_PART = re.compile("(trial|task|exp|block)?(task|part|section|type|kind|mode|round|run)")
 _PRACTICE_ONLY = re.compile(r"practi[cs]e(trial|block)?s?\d*")
 _CHECK = re.compile(r"(check|catch|attentioncheck)(trial)?s?\d*")
 _TYPICAL_S = 3

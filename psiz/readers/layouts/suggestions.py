@@ -12,7 +12,7 @@ from psiz.readers.errors import Answer
 from psiz.readers.labels import natural_order
 from psiz.readers.layouts import names
 from psiz.readers.tabular import Table
-from psiz.readers.tabular.nested import pairs_in
+from psiz.readers.tabular.nested import pairs_in, stimuli_in
 
 _N_ROW = 300
 _MOST_COLUMNS = 40
@@ -42,8 +42,13 @@ def suggestions(table: Table, kind: str | None) -> list[Answer]:
     order = natural_order(np.array([f"{stems.index(_stem(x))} {key(x)}" for x in shown], object))
     shown = [shown[place] for place in order]
     others = {name: texts for name, texts in cells.items() if name not in shown}
-    if len(shown) == 2:
-        rated = [name for name, texts in others.items() if _are_numbers(texts, r"[^,;|\[\] ]+")]
+    shown = shown or [name for name, texts in others.items() if _are_pairs(texts)][:1]
+    if 0 < len(shown) < 3:
+        rated = [
+            name
+            for name, texts in others.items()
+            if name not in shown and _are_numbers(texts, r"[^,;|\[\] ]+")
+        ]
         for columns in _likely_answers(rated):
             caption = f"Ratings of {listing(shown)}, {_by(columns)}"
             found.append(("rate", _answer(caption, stimuli=shown, rating=columns)))
@@ -91,6 +96,11 @@ def _stem(name: str) -> str:
 def _are_numbers(texts: np.ndarray, part: str = ".+") -> bool:
     parts = [x for text in texts if text.lower() not in MISSING for x in re.findall(part, text)]
     return len(set(parts)) > 1 and sum(map(is_number, parts)) > 0.8 * len(parts)
+
+
+def _are_pairs(texts: np.ndarray) -> bool:
+    found = None if _are_numbers(texts) else stimuli_in(list(texts[:20]), is_sure=False)
+    return found is not None and max(map(len, found)) == 2
 
 
 def _n_usual(texts: np.ndarray) -> int:

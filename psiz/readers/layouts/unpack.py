@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from psiz.readers.cells import as_text, is_number
+from psiz.readers.cells import as_text, as_texts, is_number
 from psiz.readers.layouts import names
 from psiz.readers.layouts.layout import ANSWER_ROLES, Roles, stimulus_columns
 from psiz.readers.options import Options
@@ -90,7 +90,7 @@ def sample(table: Table, column: str) -> list[str]:
     if values.dtype.kind in "iufb":
         return []
     spaced = values[:: max(len(values) // _N_SAMPLE, 1)]
-    return [*filter(None, map(as_text, [*values[:_N_SAMPLE], *spaced]))]
+    return [*filter(None, as_texts(values[:_N_SAMPLE].tolist() + spaced.tolist()))]
 
 
 def _names_labels(table: Table, column: str, shown: list[str]) -> bool:
@@ -114,7 +114,8 @@ def _are_parallel(table: Table, columns: list[str], mark: str) -> bool:
         return False
     heads = [[*map(as_text, table.data[column][:_N_SAMPLE])] for column in columns]
     rows = [row for row in zip(*heads, strict=True) if row[0]]
-    if all(is_number(cell) for row in rows for cell in row):
+    n_number = len(columns) if table.raw and table.raw.separator == "," else 1
+    if all(is_number(cell) for row in rows for cell in row[:n_number]):
         return False  # decimal commas
     sizes = [{len(nested.listed(cell, mark) or []) for cell in row} for row in rows]
     is_label = any(row[0] in row[1:] for row in rows)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from psiz._internal import checks
-from psiz.readers.cells import MISSING, SUMMARIES, as_text, key
+from psiz.readers.cells import MISSING, SUMMARIES, as_texts, key
 from psiz.readers.errors import AmbiguityError, Answer
 from psiz.readers.layouts.layout import ANSWER_ROLES, Layout, Roles
 from psiz.readers.layouts.matching import given_roles
@@ -125,7 +125,7 @@ def _answer_role(roles: Roles) -> str:
 
 
 def _may_be_rated(table: Table, column: str, options: Options) -> bool:
-    texts = [t for t in map(as_text, table.data[column][:20]) if t.lower() not in MISSING]
+    texts = [t for t in as_texts(table.data[column][:10].tolist()) if t.lower() not in MISSING]
     n_rating = sum(bool(_STARTS_AS_NUMBER.match(t)) or t in options.coded for t in texts)
     return 2 * n_rating >= len(texts) or column in table.captions
 

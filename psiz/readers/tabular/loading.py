@@ -168,7 +168,7 @@ def from_raw(raw: RawTable, header: bool | None, is_known: IsKnown) -> Table:
     rows = rows[start:]
     names = raw.row(rows[0])
     if header is None:
-        header = raw.has_header or not headers.is_data(names)
+        header = raw.has_header or not headers.is_data(names) or _lists_rows(raw, rows)
     if not header:
         used = filter(lambda column: cells.is_filled(column).any(), _rows_of(raw, rows))
         data = {str(place): column for place, column in enumerate(used, 1)}
@@ -180,6 +180,14 @@ def from_raw(raw: RawTable, header: bool | None, is_known: IsKnown) -> Table:
     pieces = np.split(rows, np.searchsorted(rows, repeats))
     table = _join([_under_header(raw, piece[0], piece[1:]) for piece in pieces])
     return replace(table, header_lines=tuple(raw.lines[repeats].tolist()))
+
+
+def _lists_rows(raw: RawTable, rows: np.ndarray) -> bool:
+    """Whether the first row is the labels in the first column, without a corner before them."""
+    names = [*filter(None, raw.row(rows[0]))]
+    if not 2 < len(set(names)) == len(rows) - 1:
+        return False
+    return names == cells.as_texts(raw.columns[0][rows[1:]].tolist()) and all(raw.row(rows[0])[:1])
 
 
 def _under_header(raw: RawTable, header: int, rows: np.ndarray) -> Table:

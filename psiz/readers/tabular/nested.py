@@ -23,6 +23,7 @@ _SOURCE = re.compile(
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
 _BOUNDARY = re.compile(r"[\W_]")
 _MOST_CUTS = 4
+_N_SAMPLE = 30
 
 
 def literal(text: str) -> Any:
@@ -62,7 +63,7 @@ def without_markup(text: str) -> str:
     >>> without_markup("<img src='a b.png'>"), without_markup("<p>oak</p>"), without_markup("<")
     ('a b.png', 'oak', '<')
     """
-    if not _TAG.search(text):
+    if "<" not in text or not _TAG.search(text):
         return text
     if files := media_in(text):
         return files[0] if len(files) == 1 else text
@@ -86,7 +87,7 @@ def stimuli_in(texts: Sequence[str], *, is_sure: bool = True) -> list[list[str]]
     for marks in [_CLEAR, _UNCLEAR][: 1 + is_sure]:
         readings = [found for mark in marks if (found := _split_alike(plain, mark))]
         if readings:
-            return min(readings, key=lambda found: (-sum(map(bool, found)), _n_distinct(found)))
+            return min(readings, key=_badness)
     return None
 
 
@@ -96,13 +97,15 @@ def pairs_in(headings: Sequence[str]) -> list[list[str]] | None:
     >>> pairs_in(["How alike are a and b?", "How alike are a and c?", "How alike are b and c?"])
     [['a', 'b'], ['a', 'c'], ['b', 'c']]
     """
-    ends = _shared_cuts([heading[::-1] for heading in headings])
-    readings = []
-    for start, end in product(_shared_cuts(headings), ends):
-        found = stimuli_in([heading[start : len(heading) - end].strip() for heading in headings])
-        if found and {len(pair) for pair in found} <= {0, 2}:
-            readings.append(found)
-    return min(readings, key=lambda f: (-sum(map(bool, f)), _n_distinct(f)), default=None)
+
+    def cut(start: int, end: int, some: Sequence[str]) -> list[list[str]] | None:
+        found = stimuli_in([heading[start : len(heading) - end].strip() for heading in some])
+        return found if found and {len(pair) for pair in found} <= {0, 2} else None
+
+    cuts = product(_shared_cuts(headings), _shared_cuts([text[::-1] for text in headings]))
+    some = headings[:: len(headings) // _N_SAMPLE + 1]
+    readings = {each: found for each in cuts if (found := cut(*each, some))}
+    return cut(*min(readings, key=lambda x: _badness(readings[x])), headings) if readings else None
 
 
 def _shared_cuts(texts: Sequence[str]) -> list[int]:
@@ -113,6 +116,8 @@ def _shared_cuts(texts: Sequence[str]) -> list[int]:
 
 def _split_alike(texts: list[str], mark: str) -> list[list[str]] | None:
     """The texts in parts, where most have equally many. The others have none."""
+    if len(texts) > 10 * _N_SAMPLE and not _split_alike(texts[:: len(texts) // _N_SAMPLE], mark):
+        return None
     split = [[part.strip() for part in re.split(mark, text)] for text in texts]
     sizes = sorted(len(parts) for parts, text in zip(split, texts, strict=True) if text)
     if not sizes or (size := sizes[len(sizes) // 2]) < 2:
@@ -126,5 +131,6 @@ def _are_alike(parts: list[str]) -> bool:
     return all(parts) and len({bool(IS_MEDIA.fullmatch(part)) for part in parts}) == 1
 
 
-def _n_distinct(found: list[list[str]]) -> int:
-    return len({part for parts in found for part in parts})
+def _badness(found: list[list[str]]) -> tuple[int, int]:
+    """The best way to split texts suits the most of them, and yields the fewest stimuli."""
+    return -sum(map(bool, found)), len({part for parts in found for part in parts})

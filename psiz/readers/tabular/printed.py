@@ -1,11 +1,12 @@
 """Tables of numbers as R and pandas print them: aligned on the right, and wrapped into blocks."""
 
 import re
-from itertools import pairwise
+from itertools import dropwhile, islice, pairwise
 
 from psiz.readers.cells import MISSING, is_number
 from psiz.readers.errors import ReadError
 
+_LINE = re.compile(r"[^\r\n]+")
 _TOKEN = re.compile(r"\S+")
 _SIZE = re.compile(r"\[\d+ rows x \d+ columns\]")
 _R_INDEX = re.compile(r"\[(\d+),\]|\[,(\d+)\]")
@@ -16,11 +17,11 @@ _Block = tuple[list[str], dict[str, list[str]]]  # the names of the columns, and
 
 def printed_rows(name: str, text: str) -> dict[int, list[str]] | None:
     """The header and the rows by line, or None if the text is no printed table."""
-    head = text[: 2**18].splitlines()[: _MOST_TITLES + 2]
-    starts = (n for n, pair in enumerate(pairwise(head)) if _block(*pair) is not None)
-    if (start := next(starts, None)) is None:
+    head = [line[0] for line in islice(_LINE.finditer(text), _MOST_TITLES + 2)]
+    if (first := next((pair[0] for pair in pairwise(head) if _block(*pair)), None)) is None:
         return None
-    lines = {n: line.rstrip(" \\") for n, line in enumerate(text.splitlines(), 1) if n > start}
+    numbered = dropwhile(lambda each: each[1] != first, enumerate(text.splitlines(), 1))
+    lines = {n: line.rstrip(" \\") for n, line in numbered}
     lines = {n: line for n, line in lines.items() if line and not _SIZE.fullmatch(line)}
     pieces: list[list[int]] = []
     for number, line in lines.items():
@@ -57,7 +58,12 @@ def _block(header: str, *lines: str) -> _Block | None:
     if not all(is_number(value) or value.lower() in MISSING or value == "..." for value in values):
         return None
     word_ends = [token.end() for token in _TOKEN.finditer(header.rstrip(" \\"))]
-    ends = sorted({*word_ends[-1:], *(end for row in rows.values() for end in row)})
+    ends = sorted({end for row in rows.values() for end in row})
+    ends += [end for end in word_ends[-1:] if end > max(ends, default=0)]
+    if len(ends) == len(word_ends) and all(
+        0 <= a - b < 4 for a, b in zip(ends, word_ends, strict=True)
+    ):
+        word_ends = ends  # pandas pads numbers that name columns on the right
     if not ends or not set(ends) <= set(word_ends):
         return None
     columns = [header[start:end].strip() for start, end in pairwise([0, *ends])]

@@ -180,7 +180,7 @@ def _from_choices(screens: _Screens) -> Sheet | None:
     if screens.kind == "oddoneout" or (may_be_odd and ask_for_odd(asked)):
         sheet = screens.sheet("oddoneout", {"stimuli": shown}, "from0")
     else:
-        offered = {entry for entries in lists for entry in entries}
+        offered = set().union(*lists)
         table.add(query, query_codes, without_question(queries, asked, offered))
         sheet = screens.sheet("rank", {"query": [query], "references": shown}, "from0")
     is_damaged = np.array(

@@ -132,7 +132,7 @@ def _may_be_rated(table: Table, column: str, options: Options) -> bool:
 
 def _pairs_by_column(table: Table, columns: list[str], is_sure: bool) -> dict[str, list[str]]:
     """The columns that name pairs, by their questions or else by their own names."""
-    for captions in [table.captions, {}][not table.captions :]:
+    for captions in [table.captions, {}] if table.captions else [{}]:
         headings = {column: captions.get(column, column) for column in columns}
         for group in [columns] if is_sure else _likely_groups(headings):
             found = nested.pairs_in([headings[column] for column in group]) or []
@@ -145,14 +145,14 @@ def _pairs_by_column(table: Table, columns: list[str], is_sure: bool) -> dict[st
 
 
 def _likely_groups(headings: dict[str, str]) -> list[list[str]]:
-    """Those that begin with the commonest word, and those of several words; the larger first."""
+    """Those that begin with the commonest word, and those of several words."""
     words = {column: re.split(r"[\W_]+", heading) for column, heading in headings.items()}
     several = [column for column, parts in words.items() if len(parts) > 1]
     if not several:
         return []
     commonest = Counter(words[column][0] for column in several).most_common(1)[0][0]
     alike = [column for column in several if words[column][0] == commonest]
-    return [alike, several]
+    return [alike, several] if alike != several else [alike]
 
 
 def _recurring(pairs: dict[str, list[str]]) -> dict[str, list[str]]:

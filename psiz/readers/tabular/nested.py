@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
+from psiz.export import unguard
 from psiz.readers.cells import IS_MEDIA, as_text
 
 LIST_MARKS = (";", "|", ",")
@@ -48,7 +49,7 @@ def listed(text: str, mark: str | None = None) -> list[str] | None:
     (['oak', '2'], ['oak', 'elm'], None)
     """
     if isinstance(value := literal(text), list):
-        return [*map(as_text, value)]
+        return [unguard(x) if type(x) is str else as_text(x) for x in value]
     return [part.strip() for part in text.split(mark)] if mark and text else None
 
 

@@ -49,6 +49,7 @@ def read(
         `obs.reading` is a `Reading`: what the trials were taken to mean, and what was left out.
     catalog : psiz.catalog.Catalog
 
+    >>> import pandas as pd
     >>> frame = pd.DataFrame([{"query": "oak", "left": "cod", "right": "elm", "choice": "elm"}])
     >>> obs, catalog = read(frame)
     >>> [catalog.labels[index] for index in obs.stimulus_set[0]]

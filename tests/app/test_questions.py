@@ -118,3 +118,16 @@ def test_a_column_for_each_person_is_picked(given):
     user.pick(one="rate/stimuli", two="rate/stimuli", ann="rate/rating", bo="rate/rating")
     user.press("Similar")
     assert (len(obs := user.read("obs")), list(obs.agent_labels)) == (6, ["ann", "bo"])
+
+
+def test_a_doubt_is_answered_by_a_button(given):
+    text = "item1,item2,similarity\na,b,1\nb,c,5\na,c,3\na,d,999\nb,d,2\n"
+    for caption, n_trial in [("It means no answer", 4), ("It is right as it is", 5)]:
+        user = given(text)
+        user.press(caption)
+        assert len(user.read("obs")) == n_trial
+    user = given('subject,one,two,three\np,"a;b",c,d\nq,a,"b;c",d\nr,a,b,"c;d"\ns,"a;d",b,c\n')
+    user.pick(one="sort/pile", two="sort/pile", three="sort/pile")
+    for caption in ["Rows", "No, each pile has a column"]:
+        user.press(caption)
+    assert user.read("obs").n_stimuli == 4

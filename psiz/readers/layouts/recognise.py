@@ -97,6 +97,8 @@ def _lay_out(table: Table, options: Options, labels: LabelList | None) -> Sheet:
         return sheet
     if may_be_rated and (sheet := wide.pair_columns_sheet(table, options)):
         return sheet
+    if len(options.roles.get("pile", [])) > 1:
+        return wide_sort_sheet(table, options)
     if named:
         raise matching.unknown_columns(table, options)
     if may_be_rated and (sheet := condensed_sheet(table, options, labels)):

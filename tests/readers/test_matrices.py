@@ -84,6 +84,12 @@ def test_printed_matrices(tmp_path, form):
     assert ratings(read_text(tmp_path, PRINTED[form], **SIMILAR)) == truth()
 
 
+def test_row_names_before_ratings_that_repeat(tmp_path):
+    square = squareform([5, 5, 3, 1, 2, 4, 6, 7, 8, 9])
+    text = frame(square=square).to_csv(sep=" ", header=False)
+    assert ratings(read_text(tmp_path, text, **SIMILAR)) == truth(square=square)
+
+
 def test_printed_labels_with_spaces_or_none(tmp_path):
     names = ["red ash", "box", "wych elm", "fir", "oak"]
     assert ratings(read_text(tmp_path, frame(names).to_string(), **SIMILAR)) == truth(names)

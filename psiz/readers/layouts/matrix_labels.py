@@ -117,7 +117,7 @@ def stacked_matrices(table: Table, options: Options) -> dict[str, Table]:
     names = {plain_label(name): name for name in table.columns} if table.has_header else {}
     if not len(table) or implied_kind(options) not in (None, "rate"):
         return {}
-    for column in table.columns[:3]:
+    for column in filter(lambda name: not cells.is_number(name), table.columns[:3]):
         if plain_label(cells.as_text(table.data[column][0])) not in names.keys() - {column}:
             continue
         if len(texts := table.codes(column)[1]) > 0.75 * len(table):

@@ -16,6 +16,7 @@ MAX_SCORED = 50_000  # trials of one kind in one fold
 MIN_REPEATED = 20
 MIN_CURVE_TRIALS, ENOUGH_CURVE_TRIALS, MAX_CURVE_FOLDS = 8, 800, 2
 SHARES = (0.25, 0.5)
+_LOSSES = ("loss", "chance_loss")
 WORTHWHILE = 0.05  # of the gain over chance
 
 
@@ -63,9 +64,12 @@ def repeat_scores(folds: HeldOutFits, scores: pd.DataFrame, seed: int) -> pd.Dat
 
 
 def learning_curve(
-    folds: HeldOutFits, fit: Fit, seed: int, n_jobs: int | None
+    folds: HeldOutFits, scores: pd.DataFrame, fit: Fit, seed: int, n_jobs: int | None
 ) -> tuple[pd.DataFrame, Advice]:
-    """Refit a quarter and a half of some folds' training trials, and score the same trials."""
+    """Refit a quarter and a half of some folds' training trials, and score the same trials.
+
+    The curve ends at the `scores` of all the folds, so that the two never disagree.
+    """
     tests: dict[int, list[Observations]] = {}
     for part, obs in enumerate(folds.parts):
         for fold, rows in folds.held_out(part):
@@ -93,6 +97,9 @@ def learning_curve(
         share: weight * np.concatenate([fits[f, share].log_prob(obs) for f, obs in held_out])
         for share in (*SHARES, 1.0)
     }
+    whole, by_chance = (np.average(scores[k], weights=scores.n_trial) for k in _LOSSES)
+    chance += by_chance - chance.mean()
+    losses = {share: loss + whole - losses[1.0].mean() for share, loss in losses.items()}
     curve = {
         "n_trial": [round(np.mean([sum(map(len, samples[f, s])) for f in used])) for s in losses],
         "loss": [loss.mean() for loss in losses.values()],
@@ -118,6 +125,8 @@ def advise(chance: np.ndarray, half: np.ndarray, whole: np.ndarray) -> Advice:
     )
     if gain - margin > 0 and gain > WORTHWHILE * total:
         return Advice("yes", f"{found} The loss is still falling, so more trials would help.")
+    if gain + margin < 0:
+        return Advice("unclear", f"{found} It rose, so the model may not suit these participants.")
     if gain - margin > 0 or gain + margin < WORTHWHILE * total:
         return Advice("little", f"{found} Doubling the trials again would add little.")
     return Advice("unclear", f"{found} That is too uncertain to say whether more would help.")

@@ -93,9 +93,10 @@ class Proxy:
 
     @property
     def z_sd(self) -> np.ndarray | None:
-        """(n_stimuli, n_dim) posterior standard deviations; None for a point estimate."""
-        scale = self.model.stimuli.moments()[1]
-        return None if scale is None else np.where(self.component[:, None] >= 0, scale, np.nan)
+        """(n_stimuli, n_dim) standard deviations of `sample_z`; None for a point estimate."""
+        if (errors := self.model.errors()) is None:
+            return None
+        return np.where(self.component[:, None] >= 0, errors.deviations(), np.nan)
 
     @property
     def has_structure(self) -> bool:
@@ -127,12 +128,14 @@ class Proxy:
         return similarities.coordinates(self.model, group_id)
 
     def sample_z(self, n: int = 1, seed: Any = None) -> np.ndarray:
-        """(n, n_stimuli, n_dim) posterior draws. A stimulus in no trial is drawn from the prior."""
-        loc, scale = self.model.stimuli.moments()
-        if scale is None:
+        """(n, n_stimuli, n_dim) maps that the participants' population may have.
+
+        They allow for how participants differ. A stimulus in no trial is drawn from the prior.
+        """
+        if (errors := self.model.errors()) is None:
             raise ValueError('A point estimate has no posterior to draw from; use method="bayes".')
-        shape = (checks.count("n", n), *loc.shape)
-        return loc + scale * np.random.default_rng(seed).standard_normal(shape, np.float32)
+        draws = errors.draws(checks.count("n", n), np.random.default_rng(seed))
+        return self.model.stimuli.moments()[0] + draws
 
     def distance(self, z_q: ArrayLike, z_r: ArrayLike, group_id: Any = None) -> np.ndarray:
         """Between rows of (n, n_dim) coordinates, under one group's attention or the mean."""
@@ -206,7 +209,11 @@ class Proxy:
         return tables.dimensions(self.z, self.z_sd)
 
     def participants(self, level: float = 0.9) -> pd.DataFrame:
-        """Each participant's trials, sensitivity and rating offset, with credible intervals."""
+        """Each participant's trials and sensitivity, with intervals; for raters, their habits too.
+
+        `sensitivity` is accuracy: 1 is typical, 0 is guessing, and below 0 is reversed. `offset` is
+        how much higher they rate, and `scale_use` how widely they spread their ratings.
+        """
         n_trial = self.record.trials_per_person if self.record else {}
         return tables.participants(self.model, n_trial, level)
 
@@ -248,7 +255,7 @@ class Proxy:
         """An independent copy."""
         description, values, classes = serialization.take_apart(self.model)
         model = serialization.rebuild(description, values, classes | dict(custom_objects or {}))
-        model.labels = self.model.labels
+        model.labels, model.uncertainty = self.model.labels, self.model.uncertainty
         twin = Proxy(model, record=copy.copy(self.record))
         twin.compile(**self._compile_kwargs)
         return twin

@@ -10,13 +10,15 @@ import pandas as pd
 import psiz
 from psiz._internal import checks
 from psiz._internal.parallel import run_jobs
-from psiz.fitting.optimize import axes
+from psiz.fitting.optimize import axes, evidence
 from psiz.fitting.optimize.solver import Run
 from psiz.fitting.prepare.training_set import TrainingSet
+from psiz.fitting.result import intervals
 from psiz.fitting.result.diagnostics import FitRecord
 from psiz.keras import backend
-from psiz.keras.weights import name_of, set_values
+from psiz.keras.weights import fixed_structure, name_of, set_values
 from psiz.models import PsychologicalEmbedding
+from psiz.models.uncertainty import LazyUncertainty
 from psiz.progress import track
 
 # Takes the restart's number, its seed, and a function to tell the share of its work just done.
@@ -101,15 +103,21 @@ def best_of(
     )
     loc, scale = model.stimuli.moments()
     if scale is not None:
-        loc, scale = loc[is_placed], scale[is_placed]
-        record.has_structure = bool(axes.is_supported(loc, scale, training.pairs.is_small).any())
-    record.is_tentative = training.pairs.could_be_guesses
+        record.has_structure = bool(runs[best].is_supported(loc[is_placed], scale[is_placed]).any())
+    model.uncertainty = None
+    if scale is not None and record.has_structure and axes.can_move(model):
+        model.uncertainty = LazyUncertainty(partial(intervals.estimate, training.matched))
+    if log_evidence := runs[best].log_evidence:
+        record.log_evidence = [[n_dim, float(value)] for n_dim, value in log_evidence.items()]
+        chosen = model.n_dim if record.has_structure else 0
+        record.plausible_n_dim = sorted({chosen, *evidence.plausible(log_evidence)})
+        record.is_tentative = 0 in record.plausible_n_dim
     record.remember(parts)
     return model, record
 
 
 def _attempt_once(attempt: Attempt, verbose: int | None, numbers: tuple[int, int]) -> Run:
-    with track("Fitting", 1, verbose) as advance:
+    with track("Fitting", 1, verbose) as advance, fixed_structure():
         run = attempt(*numbers, advance)
         advance(1)
     return run

@@ -1,6 +1,10 @@
 """A layer's weights by names that last, as files and fits hold them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any, TypeVar
 
 import keras
 import numpy as np
@@ -20,10 +24,40 @@ STORED_NAMES = {
     "personal": "personal",
     "posterior": "posterior",
     "prior": "prior",
+    "scale_use": "scale_use",
     "sensitivity": "sensitivity",
     "similarity": "similarity",
     "stimuli": "stimuli",
 }
+
+
+_remembered: ContextVar[dict[Any, Any] | None] = ContextVar("remembered", default=None)
+
+Found = TypeVar("Found")
+
+
+@contextmanager
+def fixed_structure() -> Iterator[None]:
+    """Within this, no model gains, loses or freezes a weight, so each is walked only once."""
+    token = _remembered.set({})
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
+
+
+def structural(function: Callable[[Any], Found]) -> Callable[[Any], Found]:
+    """Mark a function of a model whose result `fixed_structure` may keep."""
+
+    @wraps(function)
+    def remembering(model: Any) -> Found:
+        if (known := _remembered.get()) is None:
+            return function(model)
+        if (key := (function, id(model))) not in known:
+            known[key] = function(model), model  # held, so that its id is not used again
+        return known[key][0]
+
+    return remembering
 
 
 def named_layers(layer: keras.layers.Layer, path: str = "") -> dict[str, keras.layers.Layer]:
@@ -40,6 +74,7 @@ def named_layers(layer: keras.layers.Layer, path: str = "") -> dict[str, keras.l
     return dict(found.values())
 
 
+@structural
 def named_weights(model: keras.layers.Layer) -> dict[str, keras.Variable]:
     """Every weight by a lasting name, such as "kernel/similarity/tau"."""
     weights: dict[str, keras.Variable] = {}

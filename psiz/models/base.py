@@ -25,6 +25,7 @@ from psiz.models import keras_data, serialization
 from psiz.models.labels import Labels
 from psiz.models.likelihood import Likelihood
 from psiz.models.response import Response
+from psiz.models.uncertainty import LazyUncertainty, Uncertainty
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class PriorTerms:
     n_trial: Tensor
     is_used: Tensor = None  # (n_row, 1): 1 for the embedding's rows that some trial shows
     point_variance: Tensor = None  # stands in for the posterior variance that points lack
-    firmness: Tensor = 1.0  # above 1, the points' prior widens less to suit them
+    precision: Tensor = None  # (n_dim,): a given prior for the points, in place of a learned one
 
 
 @register
@@ -89,6 +90,7 @@ class PsychologicalEmbedding(Configurable, keras.Model):
         self.sensitivity, self.lapse = sensitivity, lapse
         self.seed_generator = keras.random.SeedGenerator()
         self.labels = Labels.unnamed(self.n_stimuli)
+        self.uncertainty: LazyUncertainty | None = None  # where a fit knows more than `stimuli` do
         self.prior: PriorTerms | None = None  # for Keras's own loop
         self.last_fit: Any = None  # the weights before and after it
         if not (self.stimuli.is_plain and self.kernel.is_plain):  # these may build on first use
@@ -156,6 +158,13 @@ class PsychologicalEmbedding(Configurable, keras.Model):
     def dimension_weights(self) -> list[keras.Variable]:
         """The weights that have a column for each dimension."""
         return self.stimuli.dimension_weights + self.kernel.dimension_weights
+
+    def errors(self) -> Uncertainty | None:
+        """How far off the points may be, for the population or else by the posterior."""
+        if self.uncertainty is not None:
+            return self.uncertainty.of(self)
+        scale = self.stimuli.moments()[1]
+        return None if scale is None else Uncertainty.independent(scale)
 
     def response(self, behavior: Behavior) -> Response:
         """How this model's participants answer by a behaviour, which need not be its own."""
@@ -247,6 +256,7 @@ class PsychologicalEmbedding(Configurable, keras.Model):
         if not isinstance(x, dict):
             kwargs.setdefault("shuffle", False)  # Keras warns that it cannot shuffle a dataset
         self.labels = replace(self.labels, component=None)  # any stimulus may move now
+        self.uncertainty = None
         return super().fit(x, y, *args, **kwargs)
 
     def evaluate(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
@@ -257,7 +267,8 @@ class PsychologicalEmbedding(Configurable, keras.Model):
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Keras's own pickling writes a zip archive, and knows only registered layers.
-        return serialization.rebuild, serialization.take_apart(self), {"labels": self.labels}
+        state = {"labels": self.labels, "uncertainty": self.uncertainty}
+        return serialization.rebuild, serialization.take_apart(self), state
 
     def _score(
         self, score: Callable[..., Any], trace: Callable[..., Any], x: Any, *args: Any, **kw: Any

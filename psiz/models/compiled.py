@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import keras
@@ -11,9 +11,11 @@ import numpy as np
 from psiz.keras import backend
 from psiz.models.likelihood import Route
 from psiz.models.serialization import signature
+from psiz.trials import Block, Observations
 
 MAX_FUNCTIONS = 32
 XLA_BREAK_EVEN = 4e7
+VALUES_PER_CHUNK = 2**23
 
 _functions: OrderedDict[Hashable, Callable[..., Any]] = OrderedDict()
 _lock = threading.Lock()
@@ -47,3 +49,14 @@ def padded_size(size: int, n_step: int) -> int:
     """Round up to one of `n_step` sizes per doubling, so that like sizes share a function."""
     step = max(2 ** (int(size).bit_length() - 1) // n_step, 1)
     return -(-size // step) * step
+
+
+def in_chunks(obs: Observations, block: Block, per_pair: int) -> Iterator[tuple[Block, Block]]:
+    """Pieces of a block that fit in memory, each with a copy padded to one of a few sizes."""
+    n_pair = len(obs.pair_columns(block.config[0])[0])
+    most = max(VALUES_PER_CHUNK // (n_pair * max(per_pair, 8)), 1)
+    size = 2 ** (most.bit_length() - 1)
+    for start in range(0, len(block.rows), size):
+        n_trial = len((chunk := block.take(slice(start, start + size))).rows)
+        n_padded = padded_size(max(n_trial, min(size, 64)), 2)
+        yield chunk, chunk.take(np.arange(n_padded) % n_trial)

@@ -96,10 +96,12 @@ class Likelihood(NamedTuple):
         return [kernel.log_similarity_of_entries(each, route.is_euclidean) for each in entries]
 
     def log_probs(self, route: Route, batches: Sequence[Batch]) -> list[Tensor]:
-        """(n_trial,) for each block."""
+        """(n_trial,) for each block. A batch's `blur` is added to its log similarities."""
         each = zip(route.blocks, self.log_similarities(route, batches), batches, strict=True)
         return [
-            self.responses[part].log_prob(log_s, config, batch)
+            self.responses[part].log_prob(
+                log_s + batch["blur"] if "blur" in batch else log_s, config, batch
+            )
             for (part, config), log_s, batch in each
         ]
 

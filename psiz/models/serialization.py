@@ -7,7 +7,14 @@ from typing import Any
 import keras
 import numpy as np
 
-from psiz.keras.weights import Values, get_values, named_layers, named_weights, set_values
+from psiz.keras.weights import (
+    Values,
+    get_values,
+    named_layers,
+    named_weights,
+    set_values,
+    structural,
+)
 
 # What a description may name besides registered classes. None of these runs or reads anything.
 _KERAS_MODULES = {"keras.initializers", "keras.regularizers", "keras.constraints"}
@@ -76,6 +83,7 @@ def rebuild(
     return model
 
 
+@structural
 def signature(model: keras.Model) -> Any:
     """Equal for two models that compute the same function of their weights."""
     layers = named_layers(model)

@@ -18,6 +18,7 @@ MIN_RT_MS = 300.0
 FAST_FRACTION = 0.25  # of the median time for trials of the same size
 SAME_ANSWER_P = 0.001
 ABOVE_CHANCE_Z, BELOW_TYPICAL_Z = 2.0, 1.645
+REVERSED_Z = -3.5
 
 # For tables that people read.
 HEADINGS = {
@@ -37,6 +38,8 @@ RULES = {
     f"trials, or one rating on {RateObservations.same_answer_share:.0%}, which others did not",
     "at chance": "agreed with a map of the others no better than guessing would "
     f"(z < {ABOVE_CHANCE_Z:g}), and reliably worse than a typical participant on those trials",
+    "reversed": f"disagreed with a map of the others far more than guessing would "
+    f"(z < {REVERSED_Z:g}), as someone does who has the scale or the question the wrong way round",
 }
 
 
@@ -81,11 +84,14 @@ def check_participants(
         agrees = agreement(fit, people).reset_index(drop=True)
     same = _same_answer(trials[~trials.is_catch].dropna(subset="answer")).reindex(sums.index)
     bar = np.minimum(ABOVE_CHANCE_Z, agrees.typical_z - BELOW_TYPICAL_Z)
+    is_reversed = agrees.agreement_z < REVERSED_Z
+    is_at_chance = (agrees.agreement_z < bar) & (agrees.typical_z >= ABOVE_CHANCE_Z) & ~is_reversed
     failures = [
         (sums.is_missed >= 2) & (means.grade < (1 + means.chance) / 2),
         means.is_fast > 0.5,
         (same.share >= means.most_same - 1e-9) & (same.p < SAME_ANSWER_P),
-        (agrees.agreement_z < bar) & (agrees.typical_z >= ABOVE_CHANCE_Z) & (means.is_shared < 0.5),
+        is_at_chance & (means.is_shared < 0.5),
+        is_reversed,
     ]
     is_failed, names = np.column_stack(failures).astype(bool), np.array(list(RULES))
     return pd.DataFrame(

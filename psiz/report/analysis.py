@@ -130,7 +130,7 @@ def analyze(
         emb = fit([*map(judged, kept)], n_restart=n_restart, n_jobs=n_jobs)
     emb.record.n_catch = sum(int(part.is_catch.sum()) for part in kept)  # likewise
     held_out = held_out_scores(folds, seed)
-    curve, advice = learning_curve(folds, fit, seed, n_jobs)
+    curve, advice = learning_curve(folds, held_out, fit, seed, n_jobs)
     if len(people):
         estimates = emb.participants().drop(columns="n_trial").astype({"participant": object})
         people = people.merge(estimates, "left", "participant")

@@ -77,7 +77,7 @@ class _Builder:
         section.paragraph(wording.fitted(analysis))
         needs_notice = self.people.flagged.any() or self.people.excluded.any()
         (section.note if needs_notice else section.paragraph)(wording.people(self.people))
-        for note in emb.record.routine_notes():
+        for note in emb.record.routine_notes() + emb.record.dimension_note():
             section.paragraph(note)
         for note in [*emb.record.concerns(), *analysis.skipped]:
             section.note(note)

@@ -26,7 +26,8 @@ MEANINGS = {
     "median ms": "Median ms is the typical time for an answer, in milliseconds.",
     "fast": "Fast is the share of very fast answers.",
     "same": "Same is the share of the commonest position or rating.",
-    "sensitivity": "Sensitivity is how consistently a person follows the map; 0 is guessing.",
+    "sensitivity": "Sensitivity is how consistently a person follows the map; 0 is guessing, "
+    "and below 0 is reversed.",
 }
 
 

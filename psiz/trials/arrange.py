@@ -103,6 +103,9 @@ class ArrangeObservations(_ArrangeTrials, Observations):
             total += abs(placed).sum(axis=(0, 1))
         return (1 + net / np.maximum(total, 1)) / 2, total > 0
 
+    def guessing_entropy(self) -> np.ndarray:
+        return 2.0 * (2 * self.n_present - 4)  # a place on a screen is read to about two nats
+
     def chance_log_prob(self) -> np.ndarray:
         """0, since an arrangement's probability is stated relative to a guess's."""
         return np.zeros(self.n_trial)

@@ -63,8 +63,6 @@ class Observations(Trials):
     has_arbitrary_unit: ClassVar[bool] = False  # whether each trial's `pair_values` have their own
     same_answer_share: ClassVar[float] = 0.9  # of one button, which marks a careless participant
     is_choice: ClassVar[bool] = False  # whether the answer is one of a few listed outcomes
-    typical_tau: ClassVar[float] = 1.0  # the kernel shape to assume where it cannot be learned
-    prior_firmness: ClassVar[float] = 1.0  # how much a small study's prior resists widening
 
     reading: Any = None  # `psiz.read` puts here what it read and left out
 
@@ -204,6 +202,14 @@ class Observations(Trials):
         """(n_trial,) log probability of each answer for someone who guesses."""
         raise NotImplementedError
 
+    def guessing_entropy(self) -> np.ndarray:
+        """(n_trial,) the nats that an answer can hold."""
+        return -self.chance_log_prob()
+
+    def evidence_weight(self) -> float:
+        """What the log probabilities count for in choosing dimensions: 1 for a true likelihood."""
+        return 1.0
+
     def chance_accuracy(self) -> np.ndarray | float:
         """The share of each trial's implied choices that a guess gets right."""
         return 0.5
@@ -211,6 +217,10 @@ class Observations(Trials):
     def numeric_answer(self) -> np.ndarray | None:
         """(n_trial,) answers, where they are numbers."""
         return None
+
+    def without_strays(self) -> tuple[Self, str]:
+        """Less any answers that cannot be meant, with a sentence that says which."""
+        return self, ""
 
     def check_informative(self) -> None:
         """Raise if the answers cannot say which stimuli are alike."""

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from psiz._internal import checks
 from psiz.trials.base import Docket, numbered
 from psiz.trials.observations import Block, Marks, Observations
+from psiz.trials.off_scale import off_scale
 
 MAX_LEVELS = 101
 
@@ -211,8 +212,23 @@ class RateObservations(Observations):
         share = np.bincount(bins)[bins] / self.n_trial / np.bincount(bin_of_level)[bins]
         return np.log(share) - scale.log_width
 
+    def guessing_entropy(self) -> np.ndarray:
+        return super().guessing_entropy() - self.rating_scale.log_width
+
     def numeric_answer(self) -> np.ndarray:
         return self.rating
+
+    def without_strays(self) -> tuple[Self, str]:
+        """A declared scale is trusted. Without one, a single 999 would squeeze all the others."""
+        if self.scale is not None or not (found := off_scale(self.rating)).is_off.any():
+            return self, ""
+        kept = self.subset(~found.is_off)
+        return kept.replace(rating=kept.rating), (
+            f"{found.is_off.sum():,} of the ratings lie far from the others, which run from "
+            f"{found.low:g} to {found.high:g}, and were left out: "
+            f"{checks.listing(np.unique(self.rating[found.is_off]))}. If they are meant, give the "
+            "ratings their scale=(low, high)."
+        )
 
     def check_informative(self) -> None:
         if np.ptp(self.rating) == 0:

@@ -53,8 +53,6 @@ class SortObservations(_SortTrials, Observations):
 
     kind = "sort"
     title = "sorting"
-    typical_tau = 2.0  # piles have sharp edges
-    prior_firmness = 20.0  # a few sorts can be matched perfectly, by a map that widens without end
     row_fields = (*Observations.row_fields, "pile")
 
     def __init__(
@@ -106,6 +104,23 @@ class SortObservations(_SortTrials, Observations):
     def chance_log_prob(self) -> np.ndarray:
         (n_together, n_apart), weights = self._pair_counts(), self._weights()
         return -weights["share"] * n_together * np.log1p(weights["apart"] * n_apart)
+
+    def guessing_entropy(self) -> np.ndarray:
+        """The logarithm of the number of sorts that have piles of these sizes."""
+
+        def log_orders(items: np.ndarray) -> float:
+            return scipy.special.gammaln(np.unique(items, return_counts=True)[1] + 1).sum()
+
+        sizes = [np.unique(pile[pile >= 0], return_counts=True)[1] for pile in self.pile]
+        alike = [scipy.special.gammaln(each + 1).sum() + log_orders(each) for each in sizes]
+        return scipy.special.gammaln(self.n_present + 1) - alike
+
+    def evidence_weight(self) -> float:
+        """The pseudo-likelihood sees more surprise in guesses than they hold.
+
+        In simulations, full weight finds too many dimensions, and the ratio of the two too few.
+        """
+        return float(np.sqrt(min(self.guessing_entropy().sum() / -self.chance_log_prob().sum(), 1)))
 
     def check_informative(self) -> None:
         n_pile = self.n_pile

@@ -37,7 +37,9 @@ def test_log_prob_is_the_posterior_predictive():
         attentive = np.array([oracle.rank_probability(s, row, 2) for row in test.stimulus_set])
         return (1 - lapse) * attentive + lapse / 56
 
-    expected = np.log(np.mean([probability(z) for z in emb.sample_z(1500, seed=0)], axis=0))
+    loc, scale = emb.model.stimuli.moments()
+    draws = np.random.default_rng(0).normal(loc, scale, (1500, *loc.shape))
+    expected = np.log(np.mean([probability(z) for z in draws], axis=0))
     error, plug_in = (
         np.abs(x - expected).mean() for x in [emb.log_prob(test), np.log(probability(emb.z))]
     )

@@ -10,8 +10,8 @@ from psiz.models import PsychologicalEmbedding
 
 # A dimension's reliability is the share of its variance that the data account for.
 MIN_RELIABILITY = 0.1
+DOUBTFUL_RELIABILITY = 0.9
 SLIGHT_RELIABILITY, SLIGHT_SHARE = 0.55, 0.005  # a dimension below both changes no prediction
-MIN_SHARE = 0.002
 NO_SPREAD = -9.0  # an untransformed scale
 
 
@@ -23,14 +23,6 @@ def reliability(loc: np.ndarray, scale: np.ndarray, again: np.ndarray | None = N
     return np.sum(loc * (loc if again is None else again), axis=0) / np.sum(
         loc**2 + scale**2 + 1e-30, axis=0
     )
-
-
-def is_supported(loc: np.ndarray, scale: np.ndarray, is_small_study: bool) -> np.ndarray:
-    """Which dimensions to keep. A small study is sure of none, so it keeps all that it uses."""
-    if is_small_study:
-        variance = np.sum(loc**2, axis=0)
-        return variance > MIN_SHARE * variance.sum()
-    return reliability(loc, scale) >= MIN_RELIABILITY
 
 
 def can_move(model: PsychologicalEmbedding) -> bool:

@@ -1,4 +1,4 @@
-"""One attempt of `psiz.fit`: start wide, prune, and grow if no dimension was spare."""
+"""One attempt of `psiz.fit`: start wide, keep the dimensions with support, and grow if all have."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from psiz.fitting.optimize import axes
+from psiz.fitting.optimize import axes, evidence
 from psiz.fitting.optimize.checkpoint import Checkpoint
 from psiz.fitting.optimize.solver import Run, Solver
 from psiz.fitting.prepare.default_model import DefaultModel
@@ -18,8 +18,7 @@ from psiz.keras.weights import name_of
 from psiz.models import PsychologicalEmbedding
 
 START_DIMENSIONS, MAX_DIMENSIONS = 16, 256
-DOUBTFUL_RELIABILITY, DOUBTFUL_Z = 0.9, 3.0
-SMALL_RADIUS = 4.0  # a wider prior than START_RADIUS gives
+DOUBTFUL_Z = 3.0
 
 
 @dataclass
@@ -40,9 +39,7 @@ class DimensionSelection:
         model = self._model(self._first, self.variational or self.n_dim is None)
         self.training = TrainingSet(model, self.design.parts)
         may_choose = self.variational and self.design.individual is None
-        if model.n_noise and self.training.pairs.is_small:
-            self.design, self._models = replace(self.design, is_small=True), {}
-        elif may_choose and participants_differ(self.training):
+        if may_choose and participants_differ(self.training):
             self.design, self._models = replace(self.design, individual=True), {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -59,7 +56,7 @@ class DimensionSelection:
             trace, n_step = trace + run.trace, n_step + run.n_step
             run = self._without_spare_dimensions(run)._replace(trace=trace, n_step=n_step)
             earlier = self._as_earlier(run)
-            if run.model.n_dim < n_dim or n_dim == self._most or self.design.is_small:
+            if run.model.n_dim < n_dim or n_dim == self._most:
                 break
             n_dim = min(2 * n_dim, self._most)
         if self.variational or not self._posterior(run)[0].any():
@@ -81,40 +78,30 @@ class DimensionSelection:
         seed: int,
         advance: Callable[[float], None],
     ) -> Run:
-        hold_points = variational and self.design.is_small
-        # A small study gets its likeliest map first, and then the spread around it.
-        likeliest = self._solve(n_dim, False, None, restart, seed, advance) if hold_points else None
         solver = self._solvers.get((n_dim, variational))
         if solver is None:
             self._solvers = {}  # one copy of the trials on the device is enough
-            solver = Solver(self._starts(n_dim, variational), self.seed)
+            solver = Solver(Starts(self._model(n_dim, variational), self.training), self.seed)
             self._solvers[n_dim, variational] = solver
         start = solver.starts.values(0 if earlier else restart, np.random.default_rng(seed))
-        weights = _stimulus_weights(solver.model)
-        if likeliest:
-            start[weights[0]] = self._as_earlier(likeliest).z
-        elif earlier:
+        if earlier:
             start = warm_start(solver.model, start, earlier)
-        prune = self.n_dim is None
-        held = weights[:1] if hold_points else []
-        run = solver.solve(start, seed, advance, prune=prune, held=held, checkpoint=self.checkpoint)
-        if variational and not hold_points and self._is_doubtful(run):
+        choose = self.n_dim is None
+        if variational and evidence.is_affordable(self.training.pairs):
+            return evidence.Laplace(solver).solve(start, seed, advance, choose=choose)
+        run = solver.solve(start, seed, advance, prune=choose, checkpoint=self.checkpoint)
+        if variational and self._is_doubtful(run):
             # A map fitted to noise can be a local optimum, so a single point gets to compete.
-            point = solver.solve(_collapsed(run).values, seed, advance, held=weights)
+            held = dict.fromkeys(_stimulus_weights(solver.model), True)
+            point = solver.solve(_collapsed(run).values, seed, advance, held=held)
             return min(point, run, key=lambda each: each.scores["loss"])
         return run
-
-    def _starts(self, n_dim: int, variational: bool) -> Starts:
-        model = self._model(n_dim, variational)
-        if not self.design.is_small:
-            return Starts(model, self.training)
-        firmness = min(obs.prior_firmness for obs in self.design.parts)
-        return Starts(model, self.training, SMALL_RADIUS, firmness)
 
     def _is_doubtful(self, run: Run) -> bool:
         most = axes.reliability(*self._posterior(run)).max()
         return (
-            bool(0 < most < DOUBTFUL_RELIABILITY) and self.training.pairs.consistency() < DOUBTFUL_Z
+            bool(0 < most < axes.DOUBTFUL_RELIABILITY)
+            and self.training.pairs.consistency() < DOUBTFUL_Z
         )
 
     def _posterior(self, run: Run) -> tuple[np.ndarray, np.ndarray]:
@@ -123,7 +110,7 @@ class DimensionSelection:
         return loc, np.logaddexp(0, raw_scale)
 
     def _without_spare_dimensions(self, run: Run) -> Run:
-        kept = np.flatnonzero(axes.is_supported(*self._posterior(run), self.design.is_small))
+        kept = np.flatnonzero(run.is_supported(*self._posterior(run)))
         columns = kept if kept.size else [0]
         names = [name_of(run.model, weight) for weight in run.model.dimension_weights]
         values = run.values | {name: run.values[name][:, columns] for name in names}

@@ -23,11 +23,15 @@ _thread_pools = ThreadpoolController()
 
 
 def minimize(
-    problem: Problem, start: np.ndarray, scale: np.ndarray, advance: Callable[[float], None]
+    problem: Problem,
+    start: np.ndarray,
+    scale: np.ndarray,
+    advance: Callable[[float], None],
+    tolerance: float = TOLERANCE,
 ) -> tuple[np.ndarray, list[float], int, bool]:
     """The minimum, the loss by iteration, the number of evaluations, and whether it converged.
 
-    `scale` is each parameter's natural step.
+    `scale` is each parameter's natural step; 0 holds it.
     """
     objective = problem.objective
 
@@ -42,30 +46,36 @@ def minimize(
         value_and_gradient, objective.model, ("lbfgs", objective.route), (start, data), xla=xla
     )
     trace: list[float] = []
+    free = np.flatnonzero(scale)
+
+    def moved(u: np.ndarray) -> np.ndarray:
+        x = start.copy()
+        x[free] += scale[free] * u
+        return x
 
     def evaluate(u: np.ndarray) -> tuple[float, np.ndarray]:
-        x = ops.convert_to_tensor((start + scale * u).astype(np.float32))
+        x = ops.convert_to_tensor(moved(u))
         value, gradient = (np.asarray(tensor, float) for tensor in function(x, *data))
         if not (np.isfinite(value) and np.isfinite(gradient).all()):
             return _TOO_FAR, np.zeros_like(u)  # makes the line search step back
-        return float(value), gradient * scale
+        return float(value), (gradient * scale)[free]
 
     def watch(intermediate_result: scipy.optimize.OptimizeResult) -> None:
         trace.append(float(intermediate_result.fun))
         advance(0.05 * 0.95 ** len(trace))
-        tolerance = TOLERANCE * min(1, 2 * abs(trace[-1]))
-        if len(trace) > WINDOW and trace[-WINDOW - 1] - trace[-1] < tolerance:
+        least = tolerance * min(1, 2 * abs(trace[-1]))
+        if len(trace) > WINDOW and trace[-WINDOW - 1] - trace[-1] < least:
             raise StopIteration
 
     options = {"maxfun": MAX_EVALUATIONS, "ftol": 0, "gtol": 1e-7}
     with _thread_pools.limit(limits=1, user_api="blas"):  # its idle threads would spin on our cores
         found = scipy.optimize.minimize(
             evaluate,
-            np.zeros(len(start)),
+            np.zeros(len(free)),
             jac=True,
             method="L-BFGS-B",
             callback=watch,
             options=options,
         )
     trace = trace or [float(found.fun) if found.fun < _TOO_FAR else np.nan]
-    return start + scale * found.x, trace, found.nfev, found.nfev < MAX_EVALUATIONS
+    return moved(found.x), trace, found.nfev, found.nfev < MAX_EVALUATIONS

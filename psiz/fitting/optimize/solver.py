@@ -1,7 +1,7 @@
 """Fit one model once, from one start, on the fast path."""
 
-from collections.abc import Callable, Collection
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,13 @@ class Run(NamedTuple):
     trace: list[float]
     n_step: int
     converged: bool
+    log_evidence: dict[int, float] | None = None  # of each number of dimensions that was compared
+
+    def is_supported(self, loc: np.ndarray, scale: np.ndarray) -> np.ndarray:
+        """Which dimensions of its posterior the data speak for."""
+        if self.log_evidence:  # which has chosen already
+            return np.any(loc != 0, axis=0)
+        return axes.reliability(loc, scale) >= axes.MIN_RELIABILITY
 
 
 class Solver:
@@ -55,23 +62,25 @@ class Solver:
         advance: Callable[[float], None],
         *,
         prune: bool = False,
-        held: Collection[str] = (),
+        held: Mapping[str, Any] | None = None,
         checkpoint: Checkpoint | None = None,
     ) -> Run:
         """Fit from `start`, passing `advance` shares of the work that add up to at most 1.
 
-        `held` names weights that a posterior fit leaves as they start.
+        `held` marks, by name, the weights or entries that a posterior fit leaves as they start.
         """
         x = self.parameters.to_free(start)
         # A penalty such as L1 has corners, at which L-BFGS would stall short of the minimum.
         is_penalised = any(weight.regularizer for weight in self.model.trainable_weights)
         if self.model.n_noise or self.problem.n_batch > 1 or is_penalised:
-            state = adam.AdamState.at(x, self._adam_scale(held))
+            state = adam.AdamState.at(
+                x, self._adam_scale() * (1 - self._flat(dict(held or {}), 0.0))
+            )
             state = self._adam(state, seed, advance, prune, checkpoint)
             x, trace, n_step, converged = state.x, state.trace, state.n_step, state.converged
         else:
             x, trace, n_step, converged = lbfgs.minimize(
-                self.problem, x, self._lbfgs_scale(), advance
+                self.problem, x, self.lbfgs_scale(), advance
             )
         values = start | self.parameters.to_values(x)
         return Run(self.model, values, {"loss": trace[-1]}, trace, n_step, converged)
@@ -109,7 +118,7 @@ class Solver:
         flat = self._flat(precision, 0.0)[: self.parameters.n_shape]
         return np.sqrt(flat / (2 * self.starts.training.weight))
 
-    def _lbfgs_scale(self) -> np.ndarray:
+    def lbfgs_scale(self) -> np.ndarray:
         """About one over the root of the loss's curvature."""
         weight = self.starts.training.weight
         points = self.model.stimuli.as_weight(np.sqrt(self.starts.variance * weight)[:, None])
@@ -118,12 +127,12 @@ class Solver:
         shape[:] = 1 / np.sqrt(0.25 / shape**2 + 2 * self._shape_stiffness() ** 2)
         return scale
 
-    def _adam_scale(self, held: Collection[str]) -> np.ndarray:
+    def _adam_scale(self) -> np.ndarray:
         steps = {name: 0.3 * size for name, size in self._size.items()}
         for layer in self.model.posteriors:
             steps[self.parameters.name_of(layer.raw_scale)] = 1.0
         steps[self.points] = self.starts.unit
-        return self._flat(steps | dict.fromkeys(held, 0.0), 0.3)
+        return self._flat(steps, 0.3)
 
     def _flat(self, values: dict[str, np.ndarray | float], default: float) -> np.ndarray:
         return self.parameters.flatten(dict.fromkeys(self.parameters.trained, default) | values)

@@ -76,7 +76,6 @@ class DefaultModel:
     labels: Labels
     similarity: Any
     individual: bool | None  # None until the trials have settled it
-    is_small: bool = False  # too few judgments to learn the kernel's shape
 
     @property
     def n_group(self) -> int:
@@ -102,8 +101,10 @@ class DefaultModel:
                 self.labels.catalog.n_stimuli, n_dim, variational=variational
             ),
             kernel=self._kernel(n_dim, n_person, variational),
-            sensitivity=layers.Sensitivity(n_person) if has_sensitivity and variational else None,
-            lapse=layers.Lapse() if can_lapse and variational and not self.is_small else None,
+            sensitivity=layers.SignedSensitivity(n_person)
+            if has_sensitivity and variational
+            else None,
+            lapse=layers.Lapse() if can_lapse and variational else None,
         )
         model.labels = self.labels
         return model
@@ -122,11 +123,6 @@ class DefaultModel:
         )
 
     def _similarity(self, variational: bool) -> keras.layers.Layer:
-        if self.similarity == "exponential" and self.is_small:
-            tau = min(obs.typical_tau for obs in self.parts)
-            return layers.ExponentialSimilarity(
-                tau_initializer=tau, gamma_initializer=1e-4, beta_initializer=1.0, trainable=False
-            )
         if self.similarity == "exponential":
             # A posterior may learn the kernel's shape. A point estimate would only overfit it.
             return layers.ExponentialSimilarity(

@@ -1,8 +1,10 @@
 """Match trials to a model's rows: stimuli, participants and groups go by name."""
 
+import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from psiz.fitting.result.diagnostics import FitWarning
 from psiz.keras.layers.base import Context
 from psiz.models import PsychologicalEmbedding
 from psiz.trials import Observations
@@ -34,7 +36,10 @@ def usable(parts: Sequence[Observations]) -> tuple[list[Observations], int]:
     """The trials that a fit learns from, and the number of catch trials left out."""
     kept, n_catch = [], 0
     for obs in parts:
-        kept.append(judged(obs))
+        trials, strays = judged(obs).without_strays()
+        if strays:
+            warnings.warn(strays, FitWarning, stacklevel=3)
+        kept.append(trials)
         if not kept[-1].n_trial:
             why = "has only catch trials and trials of weight 0" if obs.n_trial else "is empty"
             raise ValueError(f"There are no trials to fit: the {type(obs).__name__} {why}.")

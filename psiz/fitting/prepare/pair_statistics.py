@@ -14,10 +14,6 @@ from psiz.trials import Block, Observations
 MAX_DENSE_STIMULI = 500
 PAIRS_PER_STIMULUS = 150  # a sample of this size gives as good a start as all of a large study
 
-# A triplet carries about 1 of information.
-SMALL_STIMULI, SMALL_INFORMATION, TINY_INFORMATION = 50, 500, 100
-MIN_CONSISTENCY = 0.5
-
 
 class PairStatistics:
     """Sums over the pairs of stimuli that the trials compare."""
@@ -38,21 +34,9 @@ class PairStatistics:
         self.component = self._components()
         self.is_placed = self.component >= 0
 
-    @property
-    def is_small(self) -> bool:
-        """Whether a mean-field posterior would sooner call everything noise than find the map.
-
-        Unless the study is too tiny to tell, its answers have to agree somewhat.
-        """
-        total = self.information.sum()
-        if self.is_placed.sum() > SMALL_STIMULI or total > SMALL_INFORMATION:
-            return False
-        return bool(total <= TINY_INFORMATION) or self.consistency() >= MIN_CONSISTENCY
-
-    @property
     def could_be_guesses(self) -> bool:
-        """Whether a small study's answers agree no more than 1 in 20 sets of guesses would."""
-        return self.is_small and self.consistency() < 1.65
+        """Whether answers on the same pairs agree no more than 1 in 20 sets of guesses would."""
+        return self.consistency() < 1.645
 
     def consistency(self) -> float:
         """A z score: how much more the trials on each pair agree than guesses would."""

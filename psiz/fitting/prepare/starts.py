@@ -30,18 +30,12 @@ def length_unit(model: PsychologicalEmbedding) -> float:
 class Starts:
     """Makes starting values for a model, from what its training set says at a glance."""
 
-    def __init__(
-        self,
-        model: PsychologicalEmbedding,
-        training: TrainingSet,
-        radius: float = START_RADIUS,
-        firmness: float = 1.0,
-    ) -> None:
-        self.model, self.training, self.radius, self.firmness = model, training, radius, firmness
+    def __init__(self, model: PsychologicalEmbedding, training: TrainingSet) -> None:
+        self.model, self.training = model, training
         self.unit = length_unit(model)
         self.initial = get_values(model)
         # About each coordinate's posterior variance: information is shared among the dimensions.
-        precision = training.pairs.information / model.n_dim + model.n_dim / radius**2
+        precision = training.pairs.information / model.n_dim + model.n_dim / START_RADIUS**2
         self.variance = self.unit**2 / precision
 
     def prior(self) -> PriorTerms:
@@ -50,8 +44,8 @@ class Starts:
         variance = None
         if not stimuli.has_posterior and stimuli.loc.trainable and not stimuli.loc.regularizer:
             variance = np.float32(self.variance[is_placed].mean())
-        weight, firmness = np.float32(self.training.weight), np.float32(self.firmness)
-        return PriorTerms(weight, stimuli.as_weight(is_placed[:, None]), variance, firmness)
+        weight = np.float32(self.training.weight)
+        return PriorTerms(weight, stimuli.as_weight(is_placed[:, None]), variance)
 
     def values(self, restart: int, rng: np.random.Generator) -> Values:
         """Restart 0 begins at the spectral map. The others are random, so they really differ."""
@@ -60,5 +54,5 @@ class Starts:
             z = pairs.start(model.n_dim, rng)
         else:
             z = 0.1 * pairs.normalized(rng.normal(size=(model.n_stimuli, model.n_dim)))
-        started = model.stimuli.start(z * self.unit * self.radius, START_DEVIATION * self.unit)
+        started = model.stimuli.start(z * self.unit * START_RADIUS, START_DEVIATION * self.unit)
         return self.initial | {name_of(model, weight): value for weight, value in started}

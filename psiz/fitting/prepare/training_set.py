@@ -1,6 +1,6 @@
 """The trials to fit: in blocks, with identical ones merged, and dealt into minibatches."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -18,6 +18,8 @@ MAX_FULL_BATCH_PAIRS = 300_000
 MIN_BATCH_PAIRS = 64_000
 STEPS_PER_PASS = 48
 
+Blur = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
 
 class TrainingSet:
     def __init__(self, model: PsychologicalEmbedding, parts: Sequence[Observations]) -> None:
@@ -27,10 +29,19 @@ class TrainingSet:
         self.pairs = PairStatistics([(part.obs, b) for part, b in self.blocks], model.n_stimuli)
 
     def batches(
-        self, model: PsychologicalEmbedding, rng: np.random.Generator
+        self,
+        model: PsychologicalEmbedding,
+        rng: np.random.Generator,
+        blur: Blur | None = None,
     ) -> tuple[Route, list[dict[str, Tensor]], int]:
-        """The route, each block's arrays with minibatches on a first axis, and pairs per step."""
+        """The route, each block's arrays with minibatches on a first axis, and pairs per step.
+
+        `blur` is how unsure each pair's log similarity is. Each trial is then scored twice, with
+        its pairs that far off in opposite directions.
+        """
         merged = [(part, *_merge(model, part, block)) for part, block in self.blocks]
+        if blur is not None:
+            merged = [(p, *_blurred(p, block, weight, blur, rng)) for p, block, weight in merged]
         sized = [(part.part, block) for part, block, _ in merged]
         likelihood = model.likelihood
         n_pair = likelihood.count_pairs(sized)
@@ -58,6 +69,16 @@ class TrainingSet:
             minus_weight = weight[order] * is_trial * (-n_batch / self.weight)
             batches.append(backend.to_tensors(batch | {"minus_weight": minus_weight.astype("f4")}))
         return route, batches, n_pair // n_batch
+
+
+def _blurred(
+    part: Matched, block: Block, weight: np.ndarray, blur: Blur, rng: np.random.Generator
+) -> tuple[Block, np.ndarray]:
+    a, b = (block.stimuli[columns] for columns in part.obs.pair_columns(block.config[0]))
+    error = (blur(a, b) * rng.choice([-1, 1], a.shape)).astype(np.float32)
+    twice = block.take(np.tile(np.arange(len(weight)), 2))
+    twice.response["blur"] = np.hstack([error, -error])
+    return twice, np.tile(weight, 2) / 2
 
 
 def _merge(model: PsychologicalEmbedding, part: Matched, block: Block) -> tuple[Block, np.ndarray]:

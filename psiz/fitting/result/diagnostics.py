@@ -38,6 +38,10 @@ class FitRecord:
         The number of trials fitted, by kind.
     n_catch : int
         The number of catch trials left out.
+    log_evidence : list of [n_dim, value]
+        In a small study, the log marginal likelihood of each number of dimensions compared.
+    plausible_n_dim : list of int
+        Those that the best one beats by odds of less than 20 to 1; 0 is no structure.
     device : str
         Where the fit ran, such as "CPU:0" or "GPU:0".
     """
@@ -56,6 +60,8 @@ class FitRecord:
     version: str
     has_structure: bool = True
     is_tentative: bool = False
+    plausible_n_dim: list[int] = field(default_factory=list)
+    log_evidence: list[list[float]] = field(default_factory=list)
     training_scores: dict[str, dict[str, float]] | None = None  # worked out when first needed
     fingerprints: list[int] = field(default_factory=list)
     training_sample: list[Observations] = field(default_factory=list)  # not saved
@@ -110,7 +116,7 @@ class FitRecord:
 
     def notes(self) -> list[str]:
         """What a reader of this fit has to know."""
-        return self.routine_notes() + self.concerns()
+        return self.routine_notes() + self.dimension_note() + self.concerns()
 
     def announce(self, verbose: int | None) -> None:
         """Print what is routine, and warn of what is not."""
@@ -122,6 +128,16 @@ class FitRecord:
     def routine_notes(self) -> list[str]:
         """The notes that call for no action."""
         return [f"{self.n_catch:,} catch trials were left out of the fit."] if self.n_catch else []
+
+    def dimension_note(self) -> list[str]:
+        """A sentence, if the data leave the number of dimensions open."""
+        numbers = [str(n_dim) for n_dim in self.plausible_n_dim if n_dim]
+        if len(numbers) < 2 or not self.has_structure:
+            return []
+        return [
+            f"The data do not settle the number of dimensions: {', '.join(numbers[:-1])} and "
+            f"{numbers[-1]} are plausible."
+        ]
 
     def concerns(self) -> list[str]:
         """The notes that a fit warns of."""

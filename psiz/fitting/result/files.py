@@ -10,8 +10,9 @@ from psiz.catalog import Catalog
 from psiz.fitting.result.diagnostics import FitRecord
 from psiz.models import PsychologicalEmbedding, serialization
 from psiz.models.labels import Labels
+from psiz.models.uncertainty import LazyUncertainty, Uncertainty
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def write(
@@ -37,6 +38,8 @@ def write(
         **{f"weights/{name}": value for name, value in serialization.get_values(model).items()},
         **{f"catalog/{name}": value for name, value in labels.catalog.to_arrays().items()},
     }
+    if model.uncertainty is not None:
+        arrays |= {f"uncertainty/{k}": v for k, v in model.uncertainty.of(model)._asdict().items()}
     storage.save_arrays(path, "fit", FORMAT_VERSION, arrays, overwrite=overwrite)
 
 
@@ -64,6 +67,8 @@ def read(
         catalog, names = Catalog.from_arrays(folder("catalog/")), json.loads(arrays["roster"])
         groups = names["groups"] and tuple(names["groups"])
         model.labels = Labels(catalog, tuple(names["people"]), groups, arrays.get("component"))
+        if stored := folder("uncertainty/"):
+            model.uncertainty = LazyUncertainty(Uncertainty(**stored))
         if "record" not in arrays:
             return model, None
         record = FitRecord.from_dict(json.loads(arrays["record"]), model.labels)

@@ -1,6 +1,5 @@
 """Predict judged trials, averaging over the posterior where there is one."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import keras
@@ -14,12 +13,11 @@ from psiz.keras.layers import RateBehavior
 from psiz.keras.layers.variational import drawing
 from psiz.keras.weights import Values, named_weights
 from psiz.models import PsychologicalEmbedding
-from psiz.models.compiled import compiled, padded_size, repays_xla
+from psiz.models.compiled import compiled, in_chunks, repays_xla
 from psiz.models.likelihood import Route, draw_from
-from psiz.trials import Block, RateDocket, RateObservations, Trials
+from psiz.trials import RateDocket, RateObservations, Trials
 from psiz.trials.observations import mean_loss
 
-VALUES_PER_CHUNK = 2**23
 MAX_DRAWS, MIN_DRAWS = 128, 16
 NOISE_BUDGET = 2**22
 
@@ -45,9 +43,9 @@ def predict(
     weights = named_weights(model)
     state = [ops.convert_to_tensor((values or weights)[name]) for name in weights]
     noise = ops.convert_to_tensor(_noise(model.n_noise))
-    for chunk in _chunks(model, matched):
+    chunks = (chunk for block in obs.blocks() for chunk in in_chunks(obs, block, model.n_dim))
+    for chunk, padded in chunks:
         n_trial = len(chunk.rows)
-        padded = chunk.take(np.arange(padded_size(max(n_trial, 64), 2)) % n_trial)
         route = likelihood.route([(matched.part, padded)])
         batch = backend.to_tensors(
             likelihood.encode(route, matched.part, obs, padded, matched.context)
@@ -69,15 +67,6 @@ def _noise(n_noise: int) -> np.ndarray:
     n_draw = int(np.clip(NOISE_BUDGET // n_noise, MIN_DRAWS, MAX_DRAWS))
     half = np.random.default_rng(0).standard_normal((n_draw // 2, n_noise), np.float32)
     return np.concatenate([half, -half])
-
-
-def _chunks(model: PsychologicalEmbedding, matched: Matched) -> Iterator[Block]:
-    for block in matched.obs.blocks():
-        n_pair = len(matched.obs.pair_columns(block.config[0])[0])
-        most = max(VALUES_PER_CHUNK // (n_pair * max(model.n_dim, 8)), 1)
-        size = 2 ** (most.bit_length() - 1)
-        for start in range(0, len(block.rows), size):
-            yield block.take(slice(start, start + size))
 
 
 def _predictor(model: PsychologicalEmbedding, route: Route) -> Any:

@@ -72,7 +72,10 @@ def summarize(emb: Any, held_out: Any) -> Summary:
         tables["Least certain stimuli"] = spread.dropna().nlargest(N_LISTED, "sd")
     if emb.model.sensitivity is not None and emb.model.labels.people and has_structure:
         least = emb.participants().nsmallest(N_LISTED, "sensitivity")
-        tables["Least sensitive participants (1 is typical, 0 is guessing)"] = least
+        least = least.drop(columns=least.filter(regex="^(?!sensitivity).*_(low|high)$").columns)
+        tables[
+            "Least sensitive participants (1 is typical, 0 is guessing, below 0 is reversed)"
+        ] = least
     estimate = "Point estimate" if deviation is None else "Bayesian embedding"
     shape = (
         f"in {emb.n_dim} dimension{'s' * (emb.n_dim > 1)}" if has_structure else "with no structure"

@@ -8,6 +8,7 @@ import scipy.special
 from keras import ops
 
 from psiz.fitting.optimize.axes import reliability
+from psiz.keras.layers import SignedSensitivity
 from psiz.keras.layers.variational import Effect, all_rows
 from psiz.models import PsychologicalEmbedding
 
@@ -44,8 +45,11 @@ def participants(
     for behavior in model.behaviors:
         effects |= {k: v for k, v in behavior.person_effects.items() if k not in effects}
     for name, layer in effects.items():
-        for suffix, values in zip(["", "_low", "_high"], _interval(layer, level), strict=True):
-            table[name + suffix] = pd.Series(values[1:, 0])
+        bounds = np.array(_interval(layer, level))[:, 1:, 0]
+        if isinstance(layer, SignedSensitivity):  # a few guessers would make the others look better
+            bounds /= max(np.median(bounds[0]), 1)
+        for suffix, values in zip(["", "_low", "_high"], bounds, strict=True):
+            table[name + suffix] = pd.Series(values)
     return table
 
 
@@ -53,7 +57,9 @@ def attention(model: PsychologicalEmbedding, level: float) -> pd.DataFrame:
     layers, n_group, frames = model.kernel.attention_layers, model.kernel.n_group, []
     if n_group > 1:
         names = model.labels.group_names(n_group)
-        frames.append(_long("group", names, _interval(layers["group"], level)))
+        errors = model.errors() if model.uncertainty else None
+        deviation = errors.attention if errors and len(errors.attention) else None
+        frames.append(_long("group", names, _interval(layers["group"], level, deviation)))
     if "participant" in layers:
         people = model.labels.people[: model.n_person]
         bounds = [values[1 : len(people) + 1] for values in _interval(layers["participant"], level)]
@@ -77,7 +83,7 @@ def _long(of: str, names: Any, bounds: list[np.ndarray]) -> pd.DataFrame:
     return pd.DataFrame(keys | dict(values))
 
 
-def _interval(layer: Any, level: float) -> list[np.ndarray]:
+def _interval(layer: Any, level: float, deviation: np.ndarray | None = None) -> list[np.ndarray]:
     """The median and the two ends of a central interval, which are NaN for a point estimate."""
     if not 0 < level < 1:
         raise ValueError(f"level must lie between 0 and 1; got {level}.")
@@ -85,6 +91,7 @@ def _interval(layer: Any, level: float) -> list[np.ndarray]:
     if not (isinstance(layer, Effect) and layer.is_random):
         return [middle, middle * np.nan, middle * np.nan]
     loc, scale = layer.moments()
+    scale = scale if deviation is None else ops.convert_to_tensor(deviation)
     reach = float(scipy.special.ndtri((1 + level) / 2))
     ends = [layer.link(loc + sign * reach * scale) for sign in (-1, 1)]
     return [middle, *map(ops.convert_to_numpy, ends)]

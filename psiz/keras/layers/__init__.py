@@ -6,7 +6,7 @@ from psiz.keras.layers.behavior import Behavior
 from psiz.keras.layers.distance import WeightedMinkowski
 from psiz.keras.layers.kernel import AttentionKernel, Kernel
 from psiz.keras.layers.odd_one_out import OddOneOutBehavior
-from psiz.keras.layers.people import Lapse, PersonEffect, Sensitivity
+from psiz.keras.layers.people import Lapse, PersonEffect, ScaleUse, Sensitivity, SignedSensitivity
 from psiz.keras.layers.quadruplet import QuadrupletBehavior
 from psiz.keras.layers.rank import RankBehavior
 from psiz.keras.layers.rate import RateBehavior
@@ -45,7 +45,9 @@ __all__ = [
     "QuadrupletBehavior",
     "RankBehavior",
     "RateBehavior",
+    "ScaleUse",
     "Sensitivity",
+    "SignedSensitivity",
     "Similarity",
     "SortBehavior",
     "Stimuli",

@@ -49,6 +49,22 @@ class Sensitivity(PersonEffect):
 
 
 @register
+class SignedSensitivity(Sensitivity):
+    """A sensitivity whose mean is exactly 1. Below 0, a participant answers the wrong way round."""
+
+    def link(self, value: Tensor) -> Tensor:
+        return 1.0 + value
+
+
+@register
+class ScaleUse(PersonEffect):
+    """How widely each rater spreads their answers over the scale: 1 is typical."""
+
+    def link(self, value: Tensor) -> Tensor:
+        return ops.exp(value)
+
+
+@register
 class Lapse(Layer):
     """The `rate` at which a choice is a pure guess, so that a slip cannot drag the map far."""
 

@@ -153,7 +153,7 @@ class Stimuli(Layer):
                 draws.append(ops.convert_to_numpy(self.points())[rows])
         return loc, np.std(draws, axis=0)
 
-    def weight_rows(self, is_placed: np.ndarray) -> np.ndarray:
+    def weight_rows(self, is_placed: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The rows of `loc` that hold these stimuli on the first map."""
         return self._weight_rows()[: self.n_stimuli][is_placed]
 
@@ -176,14 +176,16 @@ class Stimuli(Layer):
         return [(weight, value) for weight, value in pairs if weight.trainable]
 
     def prior_cost(
-        self, n_trial: Tensor, is_used: Tensor, point_variance: Tensor, firmness: Tensor
+        self, n_trial: Tensor, is_used: Tensor, point_variance: Tensor, precision: Tensor
     ) -> Tensor:
         """In nats, over the rows of `loc` where `is_used` is 1; None where there is no prior."""
+        if precision is not None:
+            return 0.5 * ops.sum(ops.square(ops.convert_to_tensor(self.loc)) * precision)
         if self.has_posterior:
             return self.embedding.prior_cost(n_trial, is_used)
         if point_variance is None:
             return None
-        n_row = ops.sum(is_used) * firmness
+        n_row = ops.sum(is_used)
         squares = ops.square(ops.cast(self.loc, "float32")) * (is_used / (point_variance * n_row))
         return learned_prior_cost(ops.sum(squares, axis=0) + 1.0, n_row)
 

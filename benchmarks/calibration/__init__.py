@@ -1,0 +1,1 @@
+"""Simulated studies with a known truth, and how often the default fit is right about them."""

@@ -1,0 +1,111 @@
+"""How the map would move, in one Newton step, if some trials counted for more."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from psiz.fitting.optimize.curvature import derivatives
+from psiz.fitting.prepare.matching import Matched
+from psiz.keras.layers.variational import Effect
+from psiz.keras.weights import Values, get_values, name_of
+from psiz.models import PsychologicalEmbedding
+
+MAX_COUPLED = 1200  # coordinates; past this, the curvature between stimuli is left out
+PAIRS_PER_COORDINATE = 200  # so many measure the curvature well enough
+DISTORTION = 0.3  # the prior deviation of each way in which a kernel or scale may bend distances
+
+
+def without(model: PsychologicalEmbedding, effects: Sequence[Effect | None]) -> Values:
+    """The model's weights, but with everyone alike in these effects."""
+    values = get_values(model)
+    names = [name_of(model, layer.loc) for layer in effects if isinstance(layer, Effect)]
+    return values | {name: 0 * values[name] for name in names}
+
+
+def curvature_sample(model: PsychologicalEmbedding, parts: Sequence[Matched]) -> list[np.ndarray]:
+    """Weights that thin out the trials of well-measured stimuli, and keep the sums as they are."""
+    n, rng, weights = model.n_stimuli, np.random.default_rng(0), []
+    for obs in (part.obs for part in parts):
+        width = obs.max_n_present
+        ends = np.bincount(obs.stimulus_set.ravel() + 1, minlength=n + 1)[1:]
+        ends = np.append(ends * (len(obs.pair_columns(width)[0]) / width), np.inf)
+        chance = np.minimum(PAIRS_PER_COORDINATE * model.n_dim / ends[obs.stimulus_set].min(1), 1)
+        weights.append(obs.weight * (rng.random(obs.n_trial) < chance) / chance)
+    return weights
+
+
+class Influence:
+    """The curvature of the loss around a fit, in units of the prior, as blocks of eigenvectors.
+
+    There is one block for all the placed stimuli or, in a large map, one for each.
+
+    Attributes
+    ----------
+    strength : (n_block, size) eigenvalues
+    directions : (n_block, size, size) eigenvectors, in the map's units
+    """
+
+    def __init__(self, model: PsychologicalEmbedding, values: Values, parts: Sequence[Matched]):
+        self.model, self.values, self.parts = model, values, parts
+        self.is_placed, n_dim = model.component >= 0, model.n_dim
+        loc, scale = model.stimuli.moments()
+        self.z = loc[self.is_placed].astype(float)
+        squares = self.z**2 + (0 if scale is None else scale[self.is_placed] ** 2)
+        self.prior_deviation = np.sqrt(squares.mean(axis=0))
+        self._columns = np.flatnonzero(self.is_placed.repeat(n_dim))
+        self.is_coupled = self.z.size <= MAX_COUPLED
+        self._typical = float(np.sqrt(2 * squares.sum(axis=1).mean()))  # distance
+        weights = curvature_sample(model, parts)
+        information: Any = 0.0
+        for i, each in derivatives(model, values, parts, weights=weights):
+            if self.is_coupled:
+                both = [each.jacobian[:, self._columns], each.distortion_jacobian(self._typical)]
+                information += each.information(scipy.sparse.hstack(both, "csr"), weights[i])
+            else:
+                information += each.own_information(weights[i])[self.is_placed]
+        if self.is_coupled:  # what a bend of the kernel or scale could explain says nothing
+            n = self.z.size
+            bend = information[n:, n:] + np.eye(len(information) - n) / DISTORTION**2
+            self._bend_by_point = np.linalg.solve(bend, information[n:, :n])
+            information = (information[:n, :n] - information[:n, n:] @ self._bend_by_point)[None]
+        deviation = np.resize(self.prior_deviation, np.shape(information)[-1])
+        strength, directions = np.linalg.eigh(information * deviation * deviation[:, None])
+        self.strength, self.directions = np.maximum(strength, 0), directions * deviation[:, None]
+
+    def gradients(
+        self, weight: Sequence[np.ndarray], owner: Sequence[np.ndarray], n_owner: int
+    ) -> np.ndarray:
+        """(n_owner, n_block * size): the log likelihood's, along the `directions`."""
+        total = np.zeros((n_owner, self.z.size))
+        for i, each in derivatives(self.model, self.values, self.parts):
+            summed = partial(each.gradients, weight=weight[i], owner=owner[i], n_owner=n_owner)
+            total += summed(each.jacobian)[:, self._columns]
+            if self.is_coupled:
+                total -= summed(each.distortion_jacobian(self._typical)) @ self._bend_by_point
+        by_block = total.reshape(n_owner, *self.strength.shape).transpose(1, 0, 2)
+        return (by_block @ self.directions).transpose(1, 0, 2).reshape(n_owner, -1)
+
+    def moves(self, gradients: np.ndarray) -> np.ndarray:
+        """(n, n_placed, n_dim): the change of shape that each row of `gradients` calls for."""
+        steps = gradients.reshape(-1, *self.strength.shape) / (1 + self.strength)
+        moves = (self.directions @ steps.transpose(1, 2, 0)).transpose(2, 0, 1)
+        return self.aligned(moves.reshape(-1, *self.z.shape))
+
+    def standardized(self, moves: np.ndarray) -> np.ndarray:
+        """(n, n_block * size): moves in the space of the gradients over their deviations."""
+        pulls = (moves / self.prior_deviation**2).reshape(-1, *self.strength.shape)
+        along = (pulls.transpose(1, 0, 2) @ self.directions).transpose(1, 0, 2)
+        return (along * np.sqrt(1 + self.strength)).reshape(len(moves), -1)
+
+    def aligned(self, moves: np.ndarray) -> np.ndarray:
+        """Less the shift, rotation and change of size in them, which mean nothing."""
+        z, moves = self.z, moves - moves.mean(axis=1, keepdims=True)
+        variance, axes = np.linalg.eigh(z.T @ z)
+        product = axes.T @ z.T @ moves @ axes
+        linear = np.einsum("nkk->n", product)[:, None, None] * np.eye(len(axes)) / variance.sum()
+        if self.model.kernel.is_euclidean:
+            linear += (product - product.mT) / np.maximum(variance + variance[:, None], 1e-12)
+        return moves - z @ (axes @ linear @ axes.T)

@@ -165,7 +165,8 @@ def _compare(
     job = partial(_held_out_loss, folds, options | {"catalog": catalog, "seed": seed}, setting)
     items = [(candidate, fold) for candidate in candidates for fold in numbers]
     losses = run_jobs(job, items, description="Folds", n_jobs=n_jobs, verbose=verbose)
-    chance = mean_loss(parts, [part.chance_log_prob() for part in parts])
+    scored = [part.subset(~part.is_active) for part in parts]
+    chance = mean_loss(scored, [part.chance_log_prob() for part in scored])
     held_out = "participants" if folds.by_participant else "trials"
     return Comparison(setting, candidates, np.reshape(losses, (-1, len(numbers))), chance, held_out)
 

@@ -26,7 +26,7 @@ def agreement(folds: HeldOutFits, people: pd.Index) -> pd.DataFrame:
     total = np.zeros((5, len(people)))
     for part, obs in enumerate(folds.parts):
         sums = np.zeros((4, len(people)))
-        for fold, rows in folds.held_out(part):
+        for fold, rows in folds.held_out(part, with_active=True):
             sums += _sums(obs.subset(rows), folds.fits[fold], people)
         score, variance, _, _ = sums
         if (is_scored := variance > 0).any():

@@ -53,16 +53,20 @@ class HeldOutFits:
         sides = zip(self.parts, self.fold_of, strict=True)
         return informative([obs.subset(fold_of != fold) for obs, fold_of in sides])
 
-    def rows(self, part: int, fold: int) -> np.ndarray:
-        """The rows of a part that one fold can score: none if it learns nothing from the rest."""
-        is_test = self.fold_of[part] == fold
-        can_score = is_test.any() and informative([self.parts[part].subset(~is_test)])
-        return np.flatnonzero(is_test) if can_score else np.empty(0, int)
+    def rows(self, part: int, fold: int, *, with_active: bool = False) -> np.ndarray:
+        """The rows of a part that one fold can score: none if it learns nothing from the rest.
 
-    def held_out(self, part: int) -> Iterator[tuple[int, np.ndarray]]:
+        Actively chosen trials are close calls, on which any fit would look worse than it is.
+        """
+        obs, is_test = self.parts[part], self.fold_of[part] == fold
+        can_score = is_test.any() and informative([obs.subset(~is_test)])
+        is_scored = is_test & (with_active | ~obs.is_active)
+        return np.flatnonzero(is_scored) if can_score else np.empty(0, int)
+
+    def held_out(self, part: int, *, with_active: bool = False) -> Iterator[tuple[int, np.ndarray]]:
         """Each fold that can score some rows of a part, with those rows."""
         for fold in self.numbers:
-            if (rows := self.rows(part, fold)).size:
+            if (rows := self.rows(part, fold, with_active=with_active)).size:
                 yield fold, rows
 
     def __repr__(self) -> str:

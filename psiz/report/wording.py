@@ -75,7 +75,9 @@ def score_table(analysis: Findings) -> pd.DataFrame:
 
 def folds(analysis: Findings) -> str:
     unit = "participants" if analysis.by_participant else "trials"
-    return f"{counted(analysis.n_fold, 'fold')} of {unit}"
+    has_active = any(obs.is_active.any() for obs in analysis.obs)
+    scored = " (scoring only the trials that were drawn at random)" * has_active
+    return f"{counted(analysis.n_fold, 'fold')} of {unit}{scored}"
 
 
 def trials(analysis: Findings) -> str:

@@ -49,11 +49,14 @@ class Observations(Trials):
         Where each stimulus was on the screen, from 0; -1 for unknown, and for a query.
     is_catch : (n_trial,) bool, optional
         Attention checks besides the trials that show a stimulus twice.
+    is_active : (n_trial,) bool, optional
+        Trials that active selection chose. They are fitted, but left out of held-out scores.
     """
 
     row_fields: ClassVar[tuple[str, ...]] = (
         *Trials.row_fields,
         *("group_id", "agent_id", "session_id", "weight", "rt_ms", "position", "is_catch"),
+        "is_active",
     )
     set_fields: ClassVar[tuple[str, ...]] = (*Trials.set_fields, "agent_labels", "group_labels")
 
@@ -80,6 +83,7 @@ class Observations(Trials):
         group_labels: Iterable[Any] | None = None,
         position: ArrayLike | None = None,
         is_catch: ArrayLike | None = None,
+        is_active: ArrayLike | None = None,
     ) -> None:
         Trials.__init__(self, stimulus_set, stimulus_labels=stimulus_labels)
         self.group_id = self._ids("group_id", group_id)
@@ -95,6 +99,9 @@ class Observations(Trials):
         self.position = None if position is None else self._per_stimulus("position", position)
         self._marked_catch = self._per_trial(
             "is_catch", checks.booleans("is_catch", False if is_catch is None else is_catch)
+        )
+        self.is_active = self._per_trial(
+            "is_active", checks.booleans("is_active", False if is_active is None else is_active)
         )
 
     @property
@@ -132,6 +139,7 @@ class Observations(Trials):
             "agent_id": self.agent_id if self.has_agents else None,
             "group_id": self.group_id if self.has_groups else None,
             "is_catch": self._marked_catch,
+            "is_active": self.is_active if self.is_active.any() else None,
         }
         names = self.row_fields + self.set_fields
         return {name: given[name] if name in given else getattr(self, name) for name in names}

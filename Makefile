@@ -14,6 +14,11 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@
 
+# The real jsPsych, which the slow tests run the exported studies on.
+node_modules:
+	npm install --silent --no-save --no-package-lock --ignore-scripts --prefix . \
+		jspsych7@npm:jspsych@7 jspsych8@npm:jspsych@8
+
 demo: install
 	$(BIN)/psiz fit simulated-colors --out demo-output --overwrite
 

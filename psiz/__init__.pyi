@@ -2,6 +2,7 @@ from . import agents as agents
 from . import analysis as analysis
 from . import app as app
 from . import catalog as catalog
+from . import collect as collect
 from . import datasets as datasets
 from . import dimensionality as dimensionality
 from . import evaluation as evaluation

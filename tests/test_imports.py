@@ -21,7 +21,7 @@ LAYERS = [
     "fitting restart",
     "evaluation preference gaze dimensionality generators agents planning visualize "
     "analysis report",
-    "cli app __main__",
+    "cli app collect __main__",
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names.split()}
 HEIGHT |= dict.fromkeys(["fit", "load", "FitWarning"], HEIGHT["fitting"])

@@ -30,18 +30,34 @@ def made_up():
         for (design, seed), c in constants.items()
         for n in (1000, 2000, 4000)
     ]
-    return Plan(pd.DataFrame(rows), 0.95, {"triplets": 3.0, "rate": 4.0}, "nothing")
+    seconds, each = {"triplets": 3.0, "rate": 4.0}, {"triplets": 250, "rate": 500}
+    return Plan(pd.DataFrame(rows), 0.95, seconds, "nothing", each, n_participant=8)
 
 
 def test_needs_are_read_off_the_curves(made_up):
     triplets, rate = made_up.needed().itertuples()
-    assert triplets[3:] == pytest.approx((2400, 2000, 2800, 2.0, 2000 / 1200, 2800 / 1200))
+    assert triplets[3:9] == pytest.approx((2400, 2000, 2800, 2.0, 2000 / 1200, 2800 / 1200))
+    assert triplets[9:] == pytest.approx((10, 8, 12, 12.5))
     assert (rate.n_trial, rate.n_trial_low) == (np.inf, 1000)
     assert "2,400 (2,000 to 2,800)" in repr(made_up) and "not always reached" in repr(made_up)
     assert made_up.needed(0.9).n_trial[0] == 1200
     with pytest.raises(ValueError, match="where this plan stopped"):
         made_up.needed(0.99)
     assert trials_to_reach([10, 20, 40], [0.1, 0.6, 0.4], 0.6) == 20
+
+
+def test_what_participants_afford_is_read_off_the_curves(made_up):
+    triplets, rate = made_up.afforded().itertuples(index=False)
+    assert triplets[2:] == pytest.approx((2000, 0.94, 0.93, 0.95)) and rate.n_trial == 4000
+    assert "0.94 (0.93 to 0.95)" in repr(made_up) and "8 participants" in made_up.page().render()
+
+
+def test_a_plan_simulates_all_the_participants_that_it_was_asked_about():
+    options = {"r2": 0.01, "designs": ["triplets", "sort"], "selection": "random", "n_seed": 1}
+    result = plan(N, 2, minutes=5, n_participant=7, **options)
+    assert result.trials_per_participant == {"triplets": 100, "sort": 1}
+    afforded = result.afforded().set_index("design")
+    assert afforded.n_trial.to_dict() == {"triplets": 700, "sort": 7} and afforded.r2.min() > 0.3
 
 
 def test_the_plot_shows_each_design_and_its_need(made_up):
@@ -103,6 +119,8 @@ def test_a_pilot_of_ratings_plans_any_design():
         ({"selection": "best"}, "selection"),
         ({"designs": "rate", "selection": "active"}, "not for rate"),
         ({"seconds_per_trial": {"rate": 3}}, "seconds_per_trial"),
+        ({"minutes": 0}, "minutes"),
+        ({"n_participant": 10**6}, "more than max_trial"),
         ({"consistency": 0.4}, "consistency"),
     ],
 )

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 _MODULES = {
     "formats": "rdata",
     "app": "shiny",
+    "collect": "uvicorn",
     "dask": "distributed",
     "jax": "jax",
     "tensorboard": "tensorboard",

@@ -31,6 +31,7 @@ COMMANDS: list[str] = [
     "compare",
     "cluster",
     "plan",
+    "collect",
     "trials",
     "simulate",
     "datasets",

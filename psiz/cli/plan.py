@@ -19,6 +19,13 @@ def command(
     r2: Annotated[
         float, typer.Option(metavar="X", help="The R^2 wanted with the true similarities.")
     ] = 0.8,
+    minutes: Annotated[
+        float, typer.Option(metavar="X", help="The time that each participant spends on trials.")
+    ] = 10.0,
+    n_participant: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Also say what R^2 this many would reach."),
+    ] = None,
     out: common.Out = None,
     design: Annotated[
         list[str] | None,
@@ -50,7 +57,7 @@ def command(
     scheduler: common.Scheduler = None,
     overwrite: common.Overwrite = False,
 ) -> None:
-    """Simulate a study to find the trials and participant hours that it needs.
+    """Simulate a study to find the trials, participants and hours that it needs.
 
     Try: psiz plan --n-stimuli 40 --n-dim 3 --out plan
     """
@@ -73,6 +80,8 @@ def command(
             n_cluster=n_cluster,
             lapse_rate=lapse_rate,
             seconds_per_trial=seconds,
+            minutes=minutes,
+            n_participant=n_participant,
             max_trial=max_trial,
             n_seed=n_seed,
             seed=seed,

@@ -64,8 +64,10 @@ class Source(NamedTuple):
         return Study(parts, catalog, title, _credit("simulated-colors") if is_bundled else "")
 
     def _names_a_data_set(self) -> bool:
+        from psiz.readers.collected.database import is_study
+
         name = self.files[0]
-        if len(self.files) > 1 or Path(name).is_file():
+        if len(self.files) > 1 or Path(name).is_file() or is_study(name):
             return False
         return name.lower() in set(psiz.datasets.available().name.str.lower())
 

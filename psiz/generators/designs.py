@@ -7,6 +7,8 @@ from psiz.generators.active import ActiveGenerator
 from psiz.generators.uniform import RandomGenerator, Stimuli
 from psiz.trials import KINDS
 
+USUAL_MINUTES = 10.0  # of trials, for one participant
+
 
 def for_design(
     design: str,
@@ -27,6 +29,14 @@ def for_design(
     """
     random = _random(design, n_stimuli, balanced=balanced or active, catch_rate=catch_rate)
     return ActiveGenerator(random) if active else random
+
+
+def trials_in(minutes: float, random: RandomGenerator, seconds: float) -> int:
+    """How many trials of `seconds` one participant does. Nobody sorts the whole deck twice."""
+    is_deck = random.example().abridged(1).outcome_orders() is None
+    if is_deck and random.width == random.n_stimuli:
+        return 1
+    return max(int(60 * minutes / seconds + 1e-9), 1)
 
 
 def _random(design: str, n_stimuli: Stimuli, **options: Any) -> RandomGenerator:

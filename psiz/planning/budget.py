@@ -12,6 +12,7 @@ from psiz._internal.parallel import run_jobs
 from psiz.agents.truth import CONSISTENCY
 from psiz.fitting.result.similarities import group_weights
 from psiz.generators.active import MAX_TRIALS
+from psiz.generators.designs import USUAL_MINUTES, trials_in
 from psiz.generators.uniform import RandomGenerator
 from psiz.models import Proxy
 from psiz.planning.result import Plan
@@ -36,13 +37,15 @@ def plan(
     n_cluster: int | None = None,
     lapse_rate: float = 0.0,
     seconds_per_trial: Mapping[str, float] | None = None,
+    minutes: float = USUAL_MINUTES,
+    n_participant: int | None = None,
     max_trial: int | None = None,
     n_seed: int = 3,
     seed: int = 0,
     n_jobs: int | None = None,
     verbose: int | None = None,
 ) -> Plan:
-    """Estimate the trials and participant hours that a study needs, by simulating it.
+    """Estimate the trials, participants and hours that a study needs, by simulating it.
 
     Parameters
     ----------
@@ -64,6 +67,10 @@ def plan(
         The share of trials answered by guessing, on top of the noise in the truth.
     seconds_per_trial : dict, optional
         Your own times, by design.
+    minutes : float
+        The time that each participant spends on trials.
+    n_participant : int, optional
+        How many you can afford. The plan then also says what R^2 they would reach.
     max_trial : int, optional
         Where a simulation gives up; by default 2,000 trials for each stimulus.
     n_seed : int
@@ -73,6 +80,8 @@ def plan(
     """
     checks.number("r2", r2, 0, 1, strict=True)
     checks.number("lapse_rate", lapse_rate, 0, 1)
+    checks.number("minutes", minutes, 0, 1_440, strict=True)
+    n_afforded = 0 if n_participant is None else checks.count("n_participant", n_participant)
     first_seed = checks.count("seed", seed, 0)
     seeds = range(first_seed, first_seed + checks.count("n_seed", n_seed, 1, 1000))
     shape = {"consistency": consistency, "n_cluster": n_cluster}
@@ -93,25 +102,33 @@ def plan(
     for way in ways:
         checks.option("selection", way, ["random", "active"])
 
-    studies, seconds = [], {}
-    for design in _names("designs", designs):
+    designs, own_seconds = _names("designs", designs), seconds_per_trial or {}
+    for design, value in own_seconds.items():
+        checks.option("seconds_per_trial", design, designs)
+        checks.number("seconds_per_trial", value, 0, 86_400, strict=True)
+
+    studies, seconds, each = [], {}, {}
+    for design in designs:
         generator = generators.for_design(design, n_stimuli)
-        kind, rounds = generator.docket_class.family, _rounds(generator, most)
-        example = generator.example()
-        seconds[design] = float(example.usual_seconds()[0])
+        kind, example = generator.docket_class.family, generator.example()
+        seconds[design] = float(own_seconds.get(design, example.usual_seconds()[0]))
+        each[design] = trials_in(minutes, generator, seconds[design])
+        if (afforded := n_afforded * each[design]) > most:
+            raise ValueError(
+                f"{n_afforded:,} participants would answer {afforded:,} {design} trials, more than "
+                f"max_trial ({most:,}). Raise that, or plan for fewer."
+            )
+        rounds = sorted({*_rounds(generator, most), afforded} - {0})
         can_choose = example.abridged(1).outcome_orders() is not None
         models = [agents.ground_truth(z, kind, like=pilot, attention=attention) for z in maps]
         for way in ways if can_choose or ways == ["active"] else ["random"]:
             generators.for_design(design, n_stimuli, active=way == "active")  # refuses early
             studies += [
-                Study(model, design, way == "active", rounds, number, r2, lapse_rate)
+                Study(model, design, way == "active", rounds, number, r2, lapse_rate, 0, afforded)
                 for model, number in zip(models, seeds, strict=True)
             ]
-    for design, value in (seconds_per_trial or {}).items():
-        checks.option("seconds_per_trial", design, seconds)
-        seconds[design] = checks.number("seconds_per_trial", value, 0, 86_400)
     curves = run_jobs(Study.run, studies, description="Planning", n_jobs=n_jobs, verbose=verbose)
-    return Plan(pd.concat(curves, ignore_index=True), r2, seconds, basis)
+    return Plan(pd.concat(curves, ignore_index=True), r2, seconds, basis, each, n_participant)
 
 
 def _names(argument: str, names: Sequence[str]) -> list[str]:
@@ -149,10 +166,14 @@ def _from_pilot(pilot: Proxy, seeds: range) -> tuple[list[np.ndarray], str]:
     return maps, f"a pilot fit of {len(maps[0]):,} stimuli in {pilot.n_dim} dimensions"
 
 
+def first_round(generator: RandomGenerator) -> int:
+    """The trials that give each stimulus a few two-way choices: enough for a rough map."""
+    return FIRST_CHOICES_PER_STIMULUS * generator.n_stimuli // (generator.width - 1) + 1
+
+
 def _rounds(generator: RandomGenerator, most: int) -> list[int]:
-    """The totals after each round. The first gives each stimulus a few two-way choices."""
-    n_choice = generator.width - 1
-    totals = [min(FIRST_CHOICES_PER_STIMULUS * generator.n_stimuli // n_choice + 1, most)]
+    """The totals after each round."""
+    totals = [min(first_round(generator), most)]
     while totals[-1] < most:
         step = min(totals[-1] * (GROWTH - 1), MAX_TRIALS)
         totals.append(min(totals[-1] + int(np.ceil(step)), most))

@@ -27,20 +27,27 @@ class Plan(Reported):
         What the hours assume, by design.
     basis : str
         The truth that was simulated, in words.
+    trials_per_participant : dict
+        What the numbers of participants assume, by design.
+    n_participant : int or None
+        The participants that `afforded` is about.
     """
 
     curves: pd.DataFrame
     r2: float
     seconds_per_trial: dict[str, float]
     basis: str
+    trials_per_participant: dict[str, int]
+    n_participant: int | None = None
 
     _digits = 7
 
     def needed(self, r2: float | None = None) -> pd.DataFrame:
-        """The trials and participant hours that reach `r2`, cheapest design first.
+        """The trials, participant hours and participants that reach `r2`, cheapest design first.
 
-        `n_trial` and `hours` are means over the seeds, and `_low` and `_high` their extremes. A
-        value is infinite where a study ended short of `r2`.
+        `n_trial`, `hours` and `n_participant` are means over the seeds, and `_low` and `_high`
+        their extremes. A value is infinite where a study ended short of `r2`. `minutes` is each
+        participant's time.
         """
         r2 = self.r2 if r2 is None else r2
         if not 0 < r2 <= self.r2:
@@ -51,10 +58,28 @@ class Plan(Reported):
         n_trial = studies[["n_trial", "r2"]].apply(lambda c: trials_to_reach(c.n_trial, c.r2, r2))
         by_design = n_trial.groupby(["design", "selection"], sort=False)
         table = np.ceil(by_design.agg(n_trial=np.average, n_trial_low="min", n_trial_high="max"))
-        hours = table.index.get_level_values("design").map(self.seconds_per_trial) / 3600
-        for suffix in ("", "_low", "_high"):
-            table[f"hours{suffix}"] = table[f"n_trial{suffix}"] * hours.to_numpy()
+        designs, suffixes = table.index.get_level_values("design"), ("", "_low", "_high")
+        hours = designs.map(self.seconds_per_trial).to_numpy() / 3600
+        each = designs.map(self.trials_per_participant).to_numpy()
+        for suffix in suffixes:
+            table[f"hours{suffix}"] = table[f"n_trial{suffix}"] * hours
+        for suffix in suffixes:
+            table[f"n_participant{suffix}"] = np.ceil(table[f"n_trial{suffix}"] / each)
+        table["minutes"] = 60 * hours * each
         return table.sort_values("hours", kind="stable").reset_index()
+
+    def afforded(self) -> pd.DataFrame:
+        """The `n_trial` that `n_participant` give and the `r2` that they reach, best design first.
+
+        `r2` is the mean over the seeds, and `r2_low` and `r2_high` are the extremes.
+        """
+        if self.n_participant is None:
+            raise ValueError("This plan was made without n_participant.")
+        n_trial = self.n_participant * self.curves.design.map(self.trials_per_participant)
+        rounds = self.curves[self.curves.n_trial == n_trial]
+        by_design = rounds.groupby(["design", "selection", "n_trial"], sort=False).r2
+        table = by_design.agg(r2="mean", r2_low="min", r2_high="max")
+        return table.sort_values("r2", ascending=False, kind="stable").reset_index()
 
     def plot(self, ax: Any = None, *, x: str = "n_trial") -> Any:
         """Draw recovery against "n_trial" or "hours", and return the axes."""
@@ -66,11 +91,14 @@ class Plan(Reported):
         from psiz.planning.drawing import both_curves
         from psiz.report.page import Page
 
-        basis, target, table = self._overview()
+        basis, target, table, *afforded = self._overview()
         page = Page("Study plan", str(basis))
-        section = page.section("Trials and hours needed")
+        section = page.section("Trials, participants and hours needed")
         section.paragraph(str(target))
-        section.table(table, "Hours leave out instructions, breaks and catch trials.")
+        section.table(table, "Times leave out instructions, breaks and catch trials.")
+        if afforded:
+            section.paragraph(str(afforded[0]))
+            section.table(afforded[1])
         caption = "Recovery of the true similarities: the mean over seeds, and their range."
         section.figure(both_curves(self), caption, "plan")
         return page
@@ -81,6 +109,10 @@ class Plan(Reported):
                 "design": row.design,
                 "selection": row.selection,
                 "trials": _spread(row.n_trial, row.n_trial_low, row.n_trial_high, ",.0f"),
+                "participants": _spread(
+                    row.n_participant, row.n_participant_low, row.n_participant_high, ",.0f"
+                ),
+                "minutes each": f"{row.minutes:.1f}",
                 "participant hours": _spread(row.hours, row.hours_low, row.hours_high, ",.1f"),
                 "seconds a trial": f"{self.seconds_per_trial[row.design]:.3g}",
             }
@@ -91,10 +123,25 @@ class Plan(Reported):
             f"To reach R^2 {self.r2:g}, as the mean (and range) of "
             f"{self.curves.seed.nunique()} seeds:",
             pd.DataFrame(cells),
+            *([] if self.n_participant is None else self._afforded_overview()),
         ]
 
+    def _afforded_overview(self) -> Overview:
+        cells = [
+            {
+                "design": row.design,
+                "selection": row.selection,
+                "trials": f"{row.n_trial:,}",
+                "R^2": _spread(row.r2, row.r2_low, row.r2_high, ".2f"),
+            }
+            for row in self.afforded().itertuples()
+        ]
+        people = f"{self.n_participant:,} participant{'s' * (self.n_participant != 1)}"
+        return [f"What {people} would reach:", pd.DataFrame(cells)]
+
     def _files(self) -> Files:
-        return {"needed.csv": self.needed(), "curves.csv": self.curves}
+        afforded = {} if self.n_participant is None else {"afforded.csv": self.afforded()}
+        return {"needed.csv": self.needed(), "curves.csv": self.curves, **afforded}
 
 
 def trials_to_reach(n_trial: Any, r2: Any, wanted: float) -> float:

@@ -30,6 +30,8 @@ class Study:
         The study ends early once it reaches this `recovery`.
     n_test : int
         Random trials on which each fit's loss is taken, if any.
+    min_trial : int
+        The study does not end before it has this many trials.
     """
 
     truth: Proxy
@@ -40,6 +42,7 @@ class Study:
     enough: float = np.inf
     lapse_rate: float = 0.0
     n_test: int = 0
+    min_trial: int = 0
 
     def run(self) -> pd.DataFrame:
         """One row for each round: design, selection, seed, n_trial, r2, n_dim and any loss."""
@@ -67,7 +70,7 @@ class Study:
             row |= {"n_trial": obs.n_trial, "r2": (r2 := recovery(emb, self.truth))}
             row |= {"n_dim": emb.n_dim}
             rows.append(row | {"loss": -emb.log_prob(test).mean()} if self.n_test else row)
-            if r2 >= self.enough:
+            if r2 >= self.enough and obs.n_trial >= self.min_trial:
                 break
         return pd.DataFrame(rows)
 

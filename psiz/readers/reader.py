@@ -12,6 +12,8 @@ import numpy as np
 from psiz import trials
 from psiz._internal import storage
 from psiz.catalog import Catalog
+from psiz.readers.collected.answers import study_labels
+from psiz.readers.collected.database import is_study
 from psiz.readers.copies import drop_copies
 from psiz.readers.errors import Answer, MixedKindsError, ReadError
 from psiz.readers.labels import LabelList, load_labels, make_catalog, natural_order
@@ -38,7 +40,8 @@ def read(
     ----------
     source : path, DataFrame, array, or a list of them
         Delimited text, xlsx, JSON, npy, HDF5, MATLAB, R, Parquet or SPSS; compressed too. A path
-        may hold a wildcard. Several sources are joined by label.
+        may hold a wildcard, or be the folder of a `psiz.collect` study. Several sources are joined
+        by label.
     {options}
     verbose : bool
         Whether to say what was left out, in one `ReadWarning`.
@@ -87,6 +90,8 @@ def _label_list(sources: list[Source], options: Options) -> LabelList | None:
     if options.labels is not None:
         return load_labels(options.labels, options)
     if len(sources) == 1 and isinstance(path := sources[0], str | os.PathLike):
+        if is_study(path):
+            return study_labels(path)
         beside = Path(path).expanduser().parent / "catalog.hdf5"  # as PsiZ keeps a data set
         if Path(path).name == "obs.hdf5" and beside.is_file():
             return load_labels(beside)

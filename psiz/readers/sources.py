@@ -12,6 +12,8 @@ import pandas as pd
 
 from psiz import trials
 from psiz._internal import storage
+from psiz.readers.collected.answers import study_sheet
+from psiz.readers.collected.database import is_study
 from psiz.readers.errors import ReadError
 from psiz.readers.labels import LabelList
 from psiz.readers.layouts.kinds import readers
@@ -59,7 +61,7 @@ def read_parts(
     if _is_hdf5(source):
         parts = [_read_hdf5(source, options, labels)]
     else:
-        sheets = open_sheets(source, options, labels)
+        sheets = _open(source, options, labels)
         may_be_empty |= len(sheets) > 1
         parts = [_read_sheet(*each, options, labels, may_be_empty) for each in sheets.items()]
     for part in parts:
@@ -75,6 +77,12 @@ def read_parts(
     return parts
 
 
+def _open(source: Any, options: Options, labels: LabelList | None) -> dict[str, Sheet]:
+    if is_study(source):
+        return {"": study_sheet(source, options)}
+    return open_sheets(source, options, labels)
+
+
 def _is_hdf5(source: Source) -> bool:
     if not isinstance(source, str | os.PathLike):
         return False
@@ -87,7 +95,8 @@ def _is_hdf5(source: Source) -> bool:
 def _read_sheet(
     title: str, sheet: Sheet, options: Options, labels: LabelList | None, may_be_empty: bool
 ) -> Part:
-    reader = readers()[sheet.layout.kind]
+    reader = sheet.layout if sheet.layout.build else readers()[sheet.layout.kind]
+    assert reader.build is not None
     find_participants(sheet)
     try:
         obs = reader.build(sheet, labels)

@@ -94,8 +94,15 @@ class Section:
         png = render(figure, "png", FIGURE_DPI)
         if name is not None:
             self._page.figures[name], self._page.drawings[name] = png, figure
-        width = round(figure.get_figwidth() * _CSS_PIXELS_PER_INCH)
+        self.image(png, caption, round(figure.get_figwidth() * _CSS_PIXELS_PER_INCH))
+
+    def image(self, png: bytes, caption: str, width: int) -> None:
+        """Add a picture, `width` pixels wide."""
         self._add("figure", caption=caption, width=width, uri=_uri("image/png", png))
+
+    def link(self, address: str, label: str) -> None:
+        """Add a link. The address must be your own, not one from the data."""
+        self._add("link", address=address, label=label)
 
     def download(self, filename: str, content: bytes, label: str) -> None:
         """Add a link that saves `content`, which travels inside the page."""

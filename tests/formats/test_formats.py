@@ -13,6 +13,7 @@ import pytest
 import psiz
 from psiz.fitting.optimize.checkpoint import read_state
 from psiz.report.folder import output_folder
+from tests.collect.studies import Participant, serving
 
 FOLDER = Path(__file__).parent / "version-1"
 
@@ -54,6 +55,22 @@ def test_a_checkpoint_that_cannot_be_resumed_is_kept_and_the_fit_says_why(tmp_pa
         psiz.fit(psiz.trials.load(FOLDER / "rank.hdf5"), checkpoint=folder)
     assert "format version 1" in str(caught[0].message)
     assert [path.name for path in folder.iterdir()] == ["stage-0.hdf5"]
+
+
+def test_an_online_study_and_its_jspsych_data():
+    folder = FOLDER.with_name("study-1")
+    stored, exported = (psiz.read(x, verbose=False)[0] for x in (folder, folder / "jspsych.json"))
+    assert stored.stimulus_labels[stored.stimulus_set[0]].tolist() == ["eel", "ash", "elm", "cod"]
+    assert stored.group_labels[stored.group_id].tolist() == ["use", "use", "use", "look"]
+    assert (stored.rt_ms.tolist(), stored.is_catch.sum()) == ([902, 903, 904, 902], 1)
+    first = exported.stimulus_labels[exported.stimulus_set[0]].tolist()
+    assert first == ["eel", "elm", "oak", "cod"] and exported.rt_ms.tolist() == [401, 393, 374]
+
+
+def test_an_online_study_goes_on_being_served(tmp_path):
+    with serving(shutil.copytree(FOLDER.with_name("study-1"), tmp_path / "study")) as server:
+        Participant(server, group="look").join().finish(lambda stimuli: [0, 1])
+    assert len(psiz.read(server.folder, verbose=False)[0]) == 7
 
 
 def test_earlier_results_are_told_from_the_users_files(tmp_path):

@@ -7,6 +7,7 @@ import json
 import warnings
 from collections import Counter
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -258,6 +259,16 @@ def test_a_damaged_table_is_read_or_named(tmp_path_factory, name, habits, data):
     path = data.draw(st.sampled_from(paths))
     path.write_bytes(data.draw(damaged(path.read_bytes())))
     assert_reads_or_names(read, paths)
+
+
+@pytest.mark.parametrize("name", ["answers.sqlite", "jspsych.json"])
+@given(st.data())
+def test_a_damaged_online_study_is_read_or_named(tmp_path_factory, name, data):
+    sample = Path(__file__).parents[1] / "formats" / "study-1" / name
+    (path := tmp_path_factory.mktemp("study") / name).write_bytes(
+        data.draw(damaged(sample.read_bytes()))
+    )
+    assert_reads_or_names(psiz.read, [path])
 
 
 @pytest.mark.parametrize("odd_column", [None, 1, 2, 3])

@@ -45,6 +45,7 @@ class Layout:
     answers: str | None = None  # as the option of that name
     options: tuple[str, ...] = ()  # those that apply to this layout, besides its kind's
     is_chosen_first: bool = False  # the order of the references is the answer
+    build: Callable[..., Any] | None = None  # in place of its kind's reader, and of its options
 
 
 @dataclass(frozen=True)

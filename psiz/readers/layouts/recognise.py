@@ -7,6 +7,7 @@ import pandas as pd
 
 from psiz._internal.checks import listing
 from psiz.readers.cells import as_text, is_number, key
+from psiz.readers.collected.answers import MARK, answers_sheet
 from psiz.readers.errors import AmbiguityError, Answer, ReadError
 from psiz.readers.labels import LabelList
 from psiz.readers.layouts import matching, matrix, napping, unpack, wide
@@ -69,6 +70,8 @@ def _lay_out(table: Table, options: Options, labels: LabelList | None) -> Sheet:
         return with_header(table, header, partial(_is_known, options))
 
     table.decimal = options.decimal
+    if table.find(MARK):
+        return answers_sheet(table, options)
     if options.header is not None:
         table = reread(options.header)
     kind, named = implied_kind(options), options.named

@@ -27,7 +27,9 @@ _RATED = re.compile("similar|^rat(ing|ed)|distance", re.IGNORECASE)
 
 def check_sense(parts: list[Part], options: Options) -> None:
     """Raise the first question that the trials of one kind give rise to."""
-    for obs, sheet in [(part.obs, part.sheet) for part in parts if part.sheet]:
+    # A layout with its own `build` states its task, so there is nothing to ask.
+    inferred = [part for part in parts if part.sheet and not part.sheet.layout.build]
+    for obs, sheet in [(part.obs, part.sheet) for part in inferred if part.sheet]:
         if isinstance(obs, RankObservations):
             _query_is_a_prompt(obs, sheet)
             _references_are_scale_points(obs, sheet)
@@ -38,7 +40,7 @@ def check_sense(parts: list[Part], options: Options) -> None:
         elif obs.kind == "rate":
             _rater_is_a_mean(sheet)
     if parts[0].obs.kind == "rate" and options.scale is None:
-        _ratings_are_off_scale([part for part in parts if part.sheet], options)
+        _ratings_are_off_scale(inferred, options)
 
 
 def _query_is_a_prompt(obs: RankObservations, sheet: Sheet) -> None:

@@ -65,6 +65,9 @@ def test_options_apply_or_are_refused():
     options = {"errors": "skip", "labels": list("dcba"), "columns": {"group": "lab"}}
     obs = psiz.read(table, verbose=False, **options)[0]
     assert obs.stimulus_set.tolist() == [[3, 2]] and list(obs.group_labels) == ["x"]
+    assert len(psiz.read(table[:1], columns=obs.reading.columns)[0]) == 1
+    with pytest.raises(ValueError, match="rt_ms cannot be another column"):
+        psiz.read(table[:1], columns={"rt_ms": "lab"})
     with pytest.raises(ValueError, match="higher_means does not apply"):
         psiz.read(table[:1], higher_means="dissimilar")
 

@@ -19,7 +19,8 @@ from psiz.readers.options import Options
 from psiz.readers.tabular import Table, read_table
 
 MARK = "psiz_format"
-_USUAL_ROLES = {"agent": "participant", "group": "condition", "phase": "phase", "rt_ms": "rt_ms"}
+_FIXED_ROLES = {"stimuli": "stimuli", "selected": "response", "phase": "phase", "rt_ms": "rt_ms"}
+_FREE_ROLES = {"agent": "participant", "group": "condition", "session": None}
 
 
 def study_labels(study: PathLike) -> LabelList:
@@ -51,13 +52,13 @@ def answers_sheet(table: Table, options: Options) -> Sheet:
         raise ReadError(f"{table.name} has no trials.")
     is_known = table.integers(MARK) <= database.FORMAT_VERSION
     table.check(MARK, is_known, "is a later format than this psiz reads; upgrade psiz")
-    if fixed := sorted(options.roles.keys() - {"agent", "group", "session"}):
-        raise ReadError(
-            f"{table.name} was written by psiz, so the role {fixed[0]} cannot be named."
-        )
-    options = replace(options, columns=_USUAL_ROLES | options.roles)
+    for role, names in options.roles.items():
+        if role not in _FREE_ROLES and names and names != [_FIXED_ROLES.get(role)]:
+            raise ReadError(
+                f"{table.name} was written by psiz, so {role} cannot be another column."
+            )
+    options = replace(options, columns=_FREE_ROLES | options.roles | _FIXED_ROLES)
     roles = {role: [*map(table.require, names)] for role, names in options.roles.items() if names}
-    roles |= {"selected": [table.require("response")], "stimuli": [table.require("stimuli")]}
     layout = Layout("psiz-collect", _task(table).kind, build=_observations)
     return Sheet(table, layout, roles, options)
 

@@ -15,6 +15,7 @@ from psiz.analysis.findings import Findings
 from psiz.analysis.fitter import Fitter
 from psiz.catalog import Catalog
 from psiz.report import study_files, wording
+from psiz.report.methods import methods
 from psiz.report.reported import Files, Reported
 from psiz.report.study_meaning import interpreter
 from psiz.trials.parts import as_parts, judged, people_of
@@ -33,8 +34,8 @@ class Analysis(Findings, Reported):
 
     @property
     def methods(self) -> str:
-        """A paragraph for a paper, with the version, seed and settings."""
-        return wording.methods(self)
+        """The methods for a paper, in prose, with their references."""
+        return methods(self)
 
     @property
     def participant_codes(self) -> dict[str, str]:

@@ -4,20 +4,31 @@ from collections.abc import Iterable
 
 # By the words that cite each one.
 REFERENCES = {
+    "Blei et al., 2017": "Blei, D. M., Kucukelbir, A., & McAuliffe, J. D. (2017). Variational "
+    "inference: A review for statisticians. Journal of the American Statistical Association, 112, "
+    "859-877.",
     "Hennig, 2007": "Hennig, C. (2007). Cluster-wise assessment of cluster stability. "
     "Computational Statistics & Data Analysis, 52, 258-271.",
     "Holm, 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics, 6, 65-70.",
     "Kriegeskorte & Mur, 2012": "Kriegeskorte, N., & Mur, M. (2012). Inverse MDS: Inferring "
     "dissimilarity structure from multiple item arrangements. Frontiers in Psychology, 3, 245.",
+    "Luce, 1959": "Luce, R. D. (1959). Individual choice behavior: A theoretical analysis. Wiley.",
+    "McCullagh, 1980": "McCullagh, P. (1980). Regression models for ordinal data. Journal of the "
+    "Royal Statistical Society, Series B, 42, 109-142.",
     "Nili et al., 2014": "Nili, H., Wingfield, C., Walther, A., Su, L., Marslen-Wilson, W., & "
     "Kriegeskorte, N. (2014). A toolbox for representational similarity analysis. PLoS "
     "Computational Biology, 10, e1003553.",
+    "Roads & Mozer, 2019": "Roads, B. D., & Mozer, M. C. (2019). Obtaining psychological "
+    "embeddings through joint kernel and metric learning. Behavior Research Methods, 51, "
+    "2180-2193.",
     "Rousseeuw, 1987": "Rousseeuw, P. J. (1987). Silhouettes: A graphical aid to the "
     "interpretation and validation of cluster analysis. Journal of Computational and Applied "
     "Mathematics, 20, 53-65.",
     "Schütt et al., 2023": "Schütt, H. H., Kipnis, A. D., Diedrichsen, J., & Kriegeskorte, N. "
     "(2023). Statistical inference on representational geometries. eLife, 12, e82566.",
+    "Shepard, 1987": "Shepard, R. N. (1987). Toward a universal law of generalization for "
+    "psychological science. Science, 237, 1317-1323.",
     "Westfall & Young, 1993": "Westfall, P. H., & Young, S. S. (1993). Resampling-based multiple "
     "testing. Wiley.",
 }

@@ -13,6 +13,7 @@ from psiz.preprocess.participants import HEADINGS, RULES
 from psiz.progress import track
 from psiz.report import study_data, wording
 from psiz.report.codes import redact
+from psiz.report.methods import methods
 from psiz.report.page import Page, Section
 from psiz.report.reported import PARTICIPANTS_FILE
 from psiz.report.study_files import has_attention
@@ -42,7 +43,7 @@ def build_page(analysis: Findings) -> Page:
         "Fit": builder.fit,
         "Stress": builder.stress,
         "Data": lambda section: study_data.describe(section, analysis.obs, builder.hidden),
-        "Methods": lambda section: section.paragraph(wording.methods(analysis)),
+        "Methods": builder.methods,
     }
     with track("Drawing", len(sections)) as advance:
         for title, fill in sections.items():
@@ -196,6 +197,10 @@ class _Builder:
         section.details("Every participant").table(shown, wording.legend(shown), digits=2)
         rules = [f"{name.capitalize()}: {rule}." for name, rule in RULES.items()]
         section.details("What the flags mean").bullets(rules)
+
+    def methods(self, section: Section) -> None:
+        section.paragraphs(methods(self.analysis))
+        section.details("Settings").code(wording.settings(self.analysis))
 
     def similarity(self, section: Section) -> None:
         if not self.has_structure:

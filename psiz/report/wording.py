@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-import psiz
 from psiz._internal import checks
 from psiz._internal.display import Overview
 from psiz.analysis.findings import Findings
@@ -33,6 +32,15 @@ MEANINGS = {
 
 def counted(n: int, singular: str, plural: str | None = None) -> str:
     return f"{n:,} {singular if n == 1 else plural or singular + 's'}"
+
+
+def was(n: int) -> str:
+    return "was" if n == 1 else "were"
+
+
+def joined(items: Iterable[str], word: str = "and") -> str:
+    *most, last = [*items] or [""]
+    return f"{', '.join(most)} {word} {last}" if most else last
 
 
 def kind_name(name: str) -> str:
@@ -121,43 +129,10 @@ def legend(terms: Iterable[str]) -> str:
     return " ".join(MEANINGS[term] for term in dict.fromkeys(terms) if term in MEANINGS)
 
 
-def methods(analysis: Findings) -> str:
-    emb, settings, table = analysis.emb, analysis.settings, analysis.participants
-    record = emb.record
-    assert record is not None
-    kernel = type(emb.model.kernel.similarity).__name__
-    values = [f"{name} = {value:.3g}" for name, value in emb.theta.items() if np.ndim(value) == 0]
-    estimate = (
-        "a posterior, approximated by independent normal distributions (variational Bayes)"
-        if record.method == "bayes"
-        else "a point estimate (maximum a posteriori)"
-    )
-    dimensions = "fixed in advance" if settings["n_dim"] else "chosen by the fit's learned prior"
-    n_excluded, n_flagged = int(table.excluded.sum()), int(table.flagged.sum())
-    sentences = [
-        f"A psychological embedding of {counted(emb.n_stimuli, 'stimulus', 'stimuli')} was fitted "
-        f"to {trials(analysis)} with psiz {psiz.__version__}, an independent implementation of "
-        "the approach of Roads and Mozer (2019, Behavior Research Methods 51).",
-        record.n_catch and f"Catch trials ({record.n_catch:,}) were left out of the fit.",
-        len(table)
-        and f"Checks on the participants flagged {n_flagged:,} of {len(table):,}, and "
-        f"{n_excluded or 'none'} {'was' if n_excluded < 2 else 'were'} excluded.",
-        f"Similarity fell with distance as {kernel} ({', '.join(values)}).",
-        f"The result is {estimate}.",
-        f"The number of dimensions, {emb.n_dim}, was {dimensions}."
-        if record.has_structure
-        else "No dimension was supported by the data.",
-        emb.model.sensitivity is not None and "Each participant had their own sensitivity.",
-        emb.model.labels.groups
-        and len(emb.model.labels.groups) > 1
-        and "Each group weighted the dimensions.",
-        analysis.emb.is_individual and "Each participant had their own weights on the dimensions.",
-        settings["n_restart"] > 1 and f"The best of {settings['n_restart']} starts was kept.",
-        len(analysis.scores)
-        and f"Predictions were cross-validated over {folds(analysis)}, each fitted from scratch.",
-        f"Settings: {', '.join(f'{name}={_plain(value)!r}' for name, value in settings.items())}.",
-    ]
-    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
+def settings(analysis: Findings) -> str:
+    """The arguments that repeat the fit."""
+    given = {name: value for name, value in analysis.settings.items() if value is not None}
+    return ", ".join(f"{name}={_plain(value)!r}" for name, value in given.items())
 
 
 def _plain(setting: object) -> object:

@@ -171,3 +171,17 @@ def test_social_videos_are_laid_out_by_what_raters_saw_in_them(data_dir, monkeyp
     found = explain(emb, data_dir / "social-videos/annotations.csv")
     assert found.table.r2[["rating-intimacy", "rating-indoor"]].min() > 0.4
     assert "stimulus_set" not in found.significant
+
+
+@pytest.mark.parametrize(
+    ("matrix", "scales", "least_r2"),
+    [
+        ("morse", "morsescales", {"signal length": 0.85, "signal type": 0.5}),
+        ("FaceExp", "FaceScale", {"PU": 0.7, "TS": 0.6}),
+    ],
+)
+def test_the_textbook_readings_of_two_classic_matrices(data_dir, matrix, scales, least_r2):
+    read = psiz.read(data_dir / f"classic/{matrix}.csv", higher_means="dissimilar", verbose=False)
+    found = explain(psiz.fit(*read), data_dir / f"classic/{scales}.csv")
+    assert all(found.table.r2[name] > least for name, least in least_r2.items())
+    assert set(found.rotated().columns[:2]) == set(least_r2)

@@ -66,7 +66,8 @@ def test_excluding_is_explicit_and_recorded():
     table = analysis.participants
     assert table.participant[table.excluded].tolist() == ["p0", "p3"]
     assert analysis.emb.record.n_trial == {"rank": 640} and analysis.scores.n_trial[0] == 640
-    assert "flagged 1 of 10, and 2 were excluded" in analysis.methods
+    assert "1 was flagged, of whom 1 was excluded" in analysis.methods
+    assert "1 participant on other grounds. That left 640 rank trials from 8" in analysis.methods
 
 
 def test_the_folder_keeps_labels_as_text(tmp_path):

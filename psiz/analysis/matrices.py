@@ -175,17 +175,17 @@ def _from_rdms(rdms: Any, name: str, lookup: Lookup) -> Matrices:
 
 
 def _lists_pairs(table: Table) -> bool:
-    """Whether the first two columns name the same few stimuli again and again."""
+    """Whether the first two columns name the same few stimuli again and again, in new pairs."""
     if len(table.columns) < 3 or not table.has_header:
         return False
     (a, first), (b, second) = map(table.codes, table.columns[:2])
     names = {*first, *second}
-    is_repeated = 1.5 * len(names) < len(table) < 2 * len({*zip(a, b, strict=True)})
+    is_repeated = 1.5 * len(names) < len(table) == len({*zip(a, b, strict=True)})
     return is_repeated and 2 * len({*first} & {*second}) > len(names)
 
 
 def _from_table(table: Table, lookup: Lookup, metric: str, is_similarity: bool) -> Matrices:
-    if _lists_pairs(table):
+    if len(table) != len(lookup) and _lists_pairs(table):
         return _from_pairs(table, lookup, is_similarity)
     if not table.has_header and 1 in (len(table), len(table.columns)):
         flat = np.concatenate([*map(table.to_numbers, table.columns)])

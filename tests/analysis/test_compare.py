@@ -96,6 +96,11 @@ def test_numbered_columns_are_told_from_numbered_stimuli(first):
     assert np.ptp(found.table.correlation) < 1e-9
 
 
+def test_features_on_a_short_scale_are_not_taken_for_pairs():
+    features = pd.DataFrame({"a": np.arange(N) % 4, "b": np.arange(N) // 4, "c": Z[:, 0]})
+    assert "3 features" in compare(known(Z), {"m": features}, **QUICK).summary()
+
+
 def test_every_form_of_the_data_gives_the_same_result():
     squares = np.array([*map(squareform, PEOPLE)])
     frames = {n: pd.DataFrame(each, LABELS, LABELS) for n, each in enumerate(squares)}

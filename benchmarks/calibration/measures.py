@@ -8,6 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.manifold import MDS
 
 import psiz
+from psiz.analysis.groups import GroupTest
 from psiz.trials import Observations
 
 
@@ -65,3 +66,18 @@ def differing_dimensions(emb: Any) -> np.ndarray:
     table = emb.attention()
     groups = table[table.of == "group"].groupby("dimension")
     return (groups.low.max() > groups.high.min()).to_numpy()
+
+
+def random_groups(obs: Observations, n_deal: int, n_fit: int) -> dict[str, float]:
+    """How often groups dealt at random seem to differ, by their weights and by the test."""
+    differ = [differing_dimensions(fit(deal(obs, seed))) for seed in range(n_fit)]
+    # The test's fit is blind to the groups, so one serves every deal.
+    test, rng = GroupTest([deal(obs, 0)]), np.random.default_rng(0)
+    p_values = []
+    for _ in range(n_deal):
+        test.cells.group = rng.permutation(test.cells.group)
+        p_values.append(test.p_value(test.cells.deals(99, rng)))
+    return {
+        "weights": np.concatenate(differ).mean(),
+        "test": np.mean(np.less_equal(p_values, 0.05)),
+    }

@@ -9,7 +9,12 @@ _own, _, _own_names = lazy_loader.attach_stub(__name__, __file__)
 # These return results that print and save, so they live in psiz.report and are only named here.
 _shown, _, _shown_names = lazy_loader.attach(
     "psiz.report",
-    submod_attrs={"clusters": ["cluster"], "comparison": ["compare"], "explanation": ["explain"]},
+    submod_attrs={
+        "clusters": ["cluster"],
+        "comparison": ["compare"],
+        "explanation": ["explain"],
+        "groups": ["compare_groups"],
+    },
 )
 
 __all__ = sorted([*_own_names, *_shown_names])

@@ -1,6 +1,7 @@
 import psiz.report.clusters
 import psiz.report.comparison
 import psiz.report.explanation
+import psiz.report.groups
 
 from .findings import Findings as Findings
 from .levels import Scale as Scale
@@ -12,4 +13,5 @@ from .mds import stress as stress
 
 cluster = psiz.report.clusters.cluster
 compare = psiz.report.comparison.compare
+compare_groups = psiz.report.groups.compare_groups
 explain = psiz.report.explanation.explain

@@ -37,10 +37,10 @@ class Findings:
         `psiz.preprocess.check_participants` for everyone, with `excluded` and the fit's estimates.
     by_participant : bool
         Whether the folds held out whole participants, or single trials.
-    explanation, comparison, clusters
-        The results of `explain`, `compare` and `cluster`, or None where none was made.
+    groups, explanation, comparison, clusters
+        The results of `compare_groups`, `explain`, `compare` and `cluster`, or None.
     skipped : list of str
-        Why any of those three that was asked for could not be made.
+        Why any of those that was asked for could not be made.
     """
 
     title: str
@@ -55,6 +55,7 @@ class Findings:
     participants: pd.DataFrame
     n_fold: int
     by_participant: bool
+    groups: Any = field(default=None, kw_only=True)
     explanation: Any = field(default=None, kw_only=True)
     comparison: Any = field(default=None, kw_only=True)
     clusters: Any = field(default=None, kw_only=True)
@@ -73,5 +74,7 @@ class Findings:
 
     @property
     def interpretations(self) -> list[Any]:
-        """Those of `explanation`, `comparison` and `clusters` that were made."""
-        return [each for each in (self.explanation, self.comparison, self.clusters) if each]
+        """Those of `groups`, `explanation`, `comparison` and `clusters` that were made."""
+        return [
+            each for each in (self.groups, self.explanation, self.comparison, self.clusters) if each
+        ]

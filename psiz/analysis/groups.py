@@ -5,6 +5,7 @@ it, and dealing those gradients to other groups shows how far groups differ by c
 """
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -95,55 +96,77 @@ class _Cells:
         return [(share, total / share) for share, total in found]
 
 
+class GroupTest:
+    """The fit without groups, and each cell's gradient there."""
+
+    def __init__(self, parts: list[Observations], **options: Any) -> None:
+        from psiz.fitting.prepare.matching import match
+        from psiz.fitting.result.influence import Influence
+        from psiz.keras.weights import get_values
+
+        self.cells = cells = _Cells(parts)
+        blind = [part.replace(group_id=None, group_labels=None) for part in parts]
+        self.pooled = _fit(blind, **options, individual=False)
+        if not self.pooled.has_structure:
+            raise ValueError("The judgments show no structure, so there are no maps to compare.")
+        if (size := len(cells.share) * self.pooled.z.size) > MAX_GRADIENT_VALUES:
+            raise ValueError(
+                f"Participants times coordinates must be at most {MAX_GRADIENT_VALUES:,} to "
+                f"compare groups; got {size:,}. Give a smaller n_dim."
+            )
+        model, weight = self.pooled.model, [part.weight for part in parts]
+        self.influence = Influence(model, get_values(model), [match(model, obs) for obs in blind])
+        gradients = self.influence.gradients(weight, cells.owner, len(cells.share))
+        self.gradients = cells.centred(gradients)
+        self._scores = self._standardized()
+
+    def p_value(self, deals: np.ndarray) -> float:
+        """Of the smaller of two tests' p-values: that groups move any point, or stretch the map."""
+        spreads = [
+            sum(share[:, 0] * np.sum(mean**2, 1) for share, mean in self.cells.means(deals, scores))
+            for scores in self._scores
+        ]
+        smallest = np.min([_share_as_large(each, each) for each in spreads], axis=0)
+        return float(np.mean(smallest <= smallest[0]))
+
+    def _standardized(self) -> list[np.ndarray]:
+        z, n_dim = self.influence.z, self.pooled.n_dim
+        j, k = np.triu_indices(n_dim)
+        metrics = np.zeros((len(j), n_dim, n_dim))
+        metrics[np.arange(len(j)), j, k] = metrics[np.arange(len(j)), k, j] = 1
+        metrics[0] = np.eye(n_dim)  # a change of size alone, which is no difference
+        basis = np.linalg.qr(self.influence.standardized(z @ metrics).T)[0]
+        scores = self.gradients / np.sqrt(1 + self.influence.strength.ravel())
+        scores -= scores @ basis[:, :1] * basis[:, 0]
+        return [np.linalg.qr(scores.T, "r").T, scores @ basis[:, 1:]][: 1 + (n_dim > 1)]
+
+
 def find_differences(
     obs: Any, emb: Any, n_permutation: int, level: float, seed: int, **options: Any
 ) -> dict[str, Any]:
     """The fields of `GroupFindings`. `emb` is a Bayesian fit with the groups, if there is one."""
-    from psiz.fitting.prepare.matching import match
-    from psiz.fitting.result.influence import Influence
-    from psiz.keras.weights import get_values
-
     checks.count("n_permutation", n_permutation, 19, 100_000)
     checks.number("level", level, 0, 1, strict=True)
-    parts = with_named_groups([judged(part) for part in as_parts(obs)])
-    cells, rng = _Cells(parts), np.random.default_rng(seed)
-    blind = [part.replace(group_id=None, group_labels=None) for part in parts]
-    pooled = fit_quietly(
-        lambda trials: psiz.fit(trials, **options, individual=False, seed=seed, verbose=0), blind
-    )
-    if not pooled.has_structure:
-        raise ValueError(
-            "The judgments show no structure, so there is no map to compare groups on."
-        )
-    if (size := len(cells.share) * pooled.z.size) > MAX_GRADIENT_VALUES:
-        raise ValueError(
-            f"Participants times coordinates must be at most {MAX_GRADIENT_VALUES:,} to compare "
-            f"groups; got {size:,}. Give a smaller n_dim."
-        )
-    model = pooled.model
-    influence = Influence(model, get_values(model), [match(model, part) for part in blind])
-    weight = [part.weight for part in parts]
-    gradients = cells.centred(influence.gradients(weight, cells.owner, len(cells.share)))
-    deals, moves = cells.deals(n_permutation, rng), influence.moves(gradients)
+    parts = with_named_groups([judged(part).without_strays()[0] for part in as_parts(obs)])
+    test, rng = GroupTest(parts, **options, seed=seed), np.random.default_rng(seed)
+    cells, pooled, influence = test.cells, test.pooled, test.influence
+    deals, moves = cells.deals(n_permutation, rng), influence.moves(test.gradients)
     pairs, effect_size = _pairs(cells, deals, pooled, moves, rng)
-    if emb is None:
-        emb = fit_quietly(lambda trials: psiz.fit(trials, **options, seed=seed, verbose=0), parts)
+    emb = _fit(parts, **options, seed=seed) if emb is None else emb
     weights = emb.attention(level).query("of == 'group'").drop(columns="of")
     turn, shift = procrustes(emb.z, pooled.z)
-    maps = {}
-    for name, (_, move) in zip(
-        cells.names, cells.means(deals[:1], moves.reshape(len(moves), -1)), strict=True
+    maps = np.tile(pooled.z.astype(float), (len(cells.names), 1, 1))
+    for z, (_, move) in zip(
+        maps, cells.means(deals[:1], moves.reshape(len(moves), -1)), strict=True
     ):
-        z = pooled.z.astype(float)
         z[influence.is_placed] += move.reshape(influence.z.shape)
-        maps[name] = z @ turn + shift
     return {
-        "p_value": _p_value(cells, deals, influence, gradients),
+        "p_value": test.p_value(deals),
         "effect_size": effect_size,
         "sizes": cells.sizes,
         "weights": weights.rename(columns={"name": "group"}).reset_index(drop=True),
         "pairs": pairs,
-        "maps": maps,
+        "maps": dict(zip(cells.names, maps @ turn + shift, strict=True)),
         "is_within": bool(cells.is_repeated.any()),
         "n_permutation": n_permutation,
         "level": level,
@@ -151,23 +174,8 @@ def find_differences(
     }
 
 
-def _p_value(cells: _Cells, deals: np.ndarray, influence: Any, gradients: np.ndarray) -> float:
-    """Of the smaller of two tests' p-values: that groups stretch the map, or move any point."""
-    z, n_dim = influence.z, influence.z.shape[1]
-    j, k = np.triu_indices(n_dim)
-    metrics = np.zeros((len(j), n_dim, n_dim))
-    metrics[np.arange(len(j)), j, k] = metrics[np.arange(len(j)), k, j] = 1
-    metrics[0] = np.eye(n_dim)  # a change of size alone, which is no difference
-    basis = np.linalg.qr(influence.standardized(z @ metrics).T)[0]
-    scores = gradients / np.sqrt(1 + influence.strength.ravel())
-    scores -= scores @ basis[:, :1] * basis[:, 0]
-    tests = [np.linalg.qr(scores.T, "r").T, scores @ basis[:, 1:]][: 1 + (n_dim > 1)]
-    spreads = [
-        sum(share[:, 0] * np.sum(mean**2, axis=1) for share, mean in cells.means(deals, each))
-        for each in tests
-    ]
-    smallest = np.min([_share_as_large(each, each) for each in spreads], axis=0)
-    return float(np.mean(smallest <= smallest[0]))
+def _fit(parts: list[Observations], **options: Any) -> Any:
+    return fit_quietly(partial(psiz.fit, **options, verbose=0), parts)
 
 
 def _pairs(

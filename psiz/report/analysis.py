@@ -115,8 +115,8 @@ def analyze(
     if catalog is None and all(part.stimulus_labels is None for part in given):
         # A fold may lack the last stimuli, and must still score them.
         catalog = Catalog(range(max(part.n_stimuli for part in given)))
-    interpret = interpreter(given, catalog, attributes, models, clusters, seed)
     options = {"n_dim": n_dim, "method": method, "similarity": similarity, "individual": individual}
+    interpret = interpreter(given, catalog, attributes, models, clusters, seed, options)
     fit = Fitter(catalog, options | {"seed": seed})
     fit = fit.resumable(given, None if checkpoint is None else Path(checkpoint))
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from psiz._internal import checks
 from psiz.analysis.attributes import read_attributes
 from psiz.analysis.comparison import read_models, trials_catalog
@@ -11,7 +13,9 @@ from psiz.catalog import Catalog
 from psiz.report.clusters import cluster
 from psiz.report.comparison import compare
 from psiz.report.explanation import explain
+from psiz.report.groups import compare_groups
 from psiz.trials import Observations
+from psiz.trials.parts import with_named_groups
 
 
 def interpreter(
@@ -21,9 +25,15 @@ def interpreter(
     models: Any,
     clusters: bool | int,
     seed: int,
+    options: dict[str, Any],
 ) -> Callable[[Any, list[Observations]], dict[str, Any]]:
     """Check the inputs before any fit. The result takes the fit and its trials, for `Findings`."""
     jobs: dict[str, Callable[[Any, list[Observations]], Any]] = {}
+    if len({name for obs in with_named_groups(parts) for name in _group_names(obs)}) > 1:
+        shared = {name: options[name] for name in ("n_dim", "similarity")}
+        jobs["groups"] = lambda emb, kept: compare_groups(
+            kept, emb.catalog, seed, emb=emb if emb.record.method == "bayes" else None, **shared
+        )
     if attributes is not None:
         read_attributes(attributes, Lookup(catalog or trials_catalog(parts)))
         jobs["explanation"] = lambda emb, _: explain(emb, attributes, seed=seed)
@@ -40,7 +50,12 @@ def interpreter(
             try:
                 found[name] = job(emb, kept)
             except ValueError as error:  # as where there is no structure; the fit is still wanted
-                found["skipped"].append(f"The report has no {name}. {error}")
+                what = "test of the groups" if name == "groups" else name
+                found["skipped"].append(f"The report has no {what}. {error}")
         return found
 
     return interpret
+
+
+def _group_names(obs: Observations) -> Any:
+    return [] if obs.group_labels is None else obs.group_labels[np.unique(obs.group_id)]

@@ -228,6 +228,8 @@ class _Builder:
         ax = visualize.plot_kernel(emb, ax=new_axes(LOW), seed=self.seed)
         section.figure(ax, "How similarity falls with distance.", "kernel")
         for of in emb.attention().of.unique() if has_attention(emb) else []:
+            if of == "group" and self.analysis.groups:
+                continue  # it stands beside its test
             ax, names = new_axes(attention_size(emb, of)), self.codes if of == "participant" else {}
             visualize.plot_attention(emb, ax=ax, of=of, rename=names)
             caption = f"The weight that each {of} gives to each dimension; 1 is average."

@@ -14,6 +14,7 @@ from psiz.trials.observations import Block, Marks, Observations
 from psiz.trials.off_scale import off_scale
 
 MAX_LEVELS = 101
+MOST_SQUEEZED = 0.15  # of the whole range; with less, the usual ratings share too few levels
 
 
 class RatingScale(NamedTuple):
@@ -222,6 +223,8 @@ class RateObservations(Observations):
         """A declared scale is trusted. Without one, a single 999 would squeeze all the others."""
         if self.scale is not None or not (found := off_scale(self.rating)).is_off.any():
             return self, ""
+        if found.high - found.low > MOST_SQUEEZED * np.ptp(self.rating):
+            return self, ""  # the likelihood's heavy tails take care of these
         kept = self.subset(~found.is_off)
         return kept.replace(rating=kept.rating), (
             f"{found.is_off.sum():,} of the ratings lie far from the others, which run from "

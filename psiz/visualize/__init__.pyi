@@ -5,6 +5,7 @@ from .diagnostics import plot_learning_curve as plot_learning_curve
 from .diagnostics import plot_participants as plot_participants
 from .diagnostics import plot_restarts as plot_restarts
 from .files import save_figure as save_figure
+from .groups import plot_groups as plot_groups
 from .maps import plot_alignment as plot_alignment
 from .maps import plot_map as plot_map
 from .marks import bvn_ellipse as bvn_ellipse

@@ -73,20 +73,24 @@ def plot_map(
     if image_size is not None:
         checks.number("image_size", image_size, 4, 720)
     whole = Points.of(emb, group_id).weighted(emb, group_id).linked(component)
-    if ellipses and whole.sd is None:
+    if ellipses and whole.covariance is None:
         raise ValueError('ellipses need a posterior; fit with method="bayes".')
     ax = style.get_axes(ax, map_size(emb, labels))
     if not has_structure(emb) or not whole.has_spread:
         return text.say(ax, text.NO_STRUCTURE)
     axes, share = view_of(whole.z, dims)
     points = whole.thinned(MAX_POINTS, seed)
-    xy = _frame(ax, points.z, axes)
+    xy = frame(ax, points.z, axes)
     radius = float(np.clip(32 / np.sqrt(len(points)), 0.8, 5.5 if len(axes) > 1 else 3))
     radius = radius if images is False else min(radius, 2)
     paint = marks.draw_points(ax, points, xy, radius, classes, colors)
     notes, class_paint = [share], paint if ax.get_legend() else None
-    if points.sd is not None and (len(points) <= MAX_LABELS if ellipses is None else ellipses):
-        notes.append(marks.draw_uncertainty(ax, xy, points.sd[:, axes], paint, level))
+    if points.covariance is not None and (
+        len(points) <= MAX_LABELS if ellipses is None else ellipses
+    ):
+        notes.append(
+            marks.draw_uncertainty(ax, xy, points.covariance[:, axes][..., axes], paint, level)
+        )
     if images is not False:
         files = points.own("images", points.catalog.filepath() if images is True else images)
         notes += marks.add_images(ax, xy, files, image_size, class_paint)
@@ -131,7 +135,7 @@ def plot_alignment(
     rotation, shift = procrustes(a.z, b.z)
     axes, share = view_of(a.z, dims)
     a, b = a.thinned(1000, seed), b.thinned(1000, seed)
-    xy = _frame(ax, a.z, axes)
+    xy = frame(ax, a.z, axes)
     moved = xy.copy()
     moved[:, : len(axes)] = (b.z @ rotation + shift)[:, axes]
     joins = LineCollection(list(np.stack([xy, moved], axis=1)), colors="0.2", linewidths=0.8)
@@ -166,7 +170,7 @@ def view_of(z: np.ndarray, dims: Sequence[int] | None) -> tuple[list[int], str]:
     return axes, f"{len(axes)} of {n_dim} dimensions, with {share:.0%} of the variance"
 
 
-def _frame(ax: Axes, z: np.ndarray, axes: list[int]) -> np.ndarray:
+def frame(ax: Axes, z: np.ndarray, axes: list[int]) -> np.ndarray:
     """Name the axes and return the positions. One dimension is fanned out by rank."""
     ax.set_xlabel(f"Dimension {axes[0] + 1}")
     ax.margins(0.09)

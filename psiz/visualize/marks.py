@@ -88,8 +88,9 @@ def class_colors(codes: np.ndarray) -> np.ndarray:
 
 
 def draw_uncertainty(
-    ax: Axes, xy: np.ndarray, sd: np.ndarray, paint: np.ndarray, level: float
+    ax: Axes, xy: np.ndarray, covariance: np.ndarray, paint: np.ndarray, level: float
 ) -> str:
+    sd = np.sqrt(np.einsum("ikk->ik", covariance))
     if sd.shape[1] == 1:
         reach = scipy.special.ndtri((1 + level) / 2) * sd[:, 0]
         ax.hlines(
@@ -97,9 +98,9 @@ def draw_uncertainty(
         )
         return f"{level:.0%} credible intervals"
     r, alpha = np.sqrt(-2 * np.log1p(-level)), float(np.clip(9 / len(xy), 0.04, 0.22))
-    for centre, deviation, color in zip(xy, sd, paint, strict=True):
+    for centre, matrix, color in zip(xy, covariance, paint, strict=True):
         look = {"facecolor": color, "alpha": alpha, "linewidth": 0, "in_layout": False}
-        ax.add_artist(bvn_ellipse(centre, np.diag(deviation**2), r, **look))
+        ax.add_artist(bvn_ellipse(centre, matrix, r, **look))
     ax.update_datalim(np.r_[xy - r * sd, xy + r * sd])
     return f"{level:.0%} credible ellipses"
 

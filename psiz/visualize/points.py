@@ -16,7 +16,7 @@ class Points:
     catalog: Catalog
     index: np.ndarray
     z: np.ndarray
-    sd: np.ndarray | None
+    covariance: np.ndarray | None  # (n, n_dim, n_dim)
     component: np.ndarray
     notes: tuple[str, ...] = ()
 
@@ -27,7 +27,8 @@ class Points:
         if hasattr(emb, "group_z"):
             z, catalog, component = emb.group_z(group_id), emb.catalog, emb.component
             has_own_maps = group_id is not None and emb.model.stimuli.n_group > 1
-            sd = None if has_own_maps else emb.z_sd
+            errors = None if has_own_maps else emb.model.errors()
+            covariance = errors and errors.covariances()
         else:
             z = np.asarray(emb, float) if isinstance(emb, np.ndarray | list) else np.empty(0)
             if z.ndim != 2 or not z.size:
@@ -35,9 +36,9 @@ class Points:
                     "emb must be a fit, or an (n_stimuli, n_dim) array; got "
                     f"{type(emb).__name__} of shape {getattr(emb, 'shape', None)}."
                 )
-            catalog, sd = Catalog(np.arange(len(z))), None
+            catalog, covariance = Catalog(np.arange(len(z))), None
             component = np.where(np.isfinite(z).all(axis=1), 0, -1)
-        points = cls(catalog, np.arange(len(z)), z, sd, component)
+        points = cls(catalog, np.arange(len(z)), z, covariance, component)
         n_unplaced = np.sum(component < 0)
         return points.take(component >= 0, n_unplaced and f"{n_unplaced:,} in no trial, not drawn")
 
@@ -48,7 +49,8 @@ class Points:
         from psiz.fitting.result.similarities import stretch
 
         factor = stretch(emb.model, group_id)
-        return replace(self, z=self.z * factor, sd=None if self.sd is None else self.sd * factor)
+        covariance = None if self.covariance is None else self.covariance * np.outer(factor, factor)
+        return replace(self, z=self.z * factor, covariance=covariance)
 
     def __len__(self) -> int:
         return len(self.z)
@@ -66,7 +68,7 @@ class Points:
             self,
             index=self.index[rows],
             z=self.z[rows],
-            sd=None if self.sd is None else self.sd[rows],
+            covariance=None if self.covariance is None else self.covariance[rows],
             component=self.component[rows],
             notes=(*self.notes, note) if note else self.notes,
         )

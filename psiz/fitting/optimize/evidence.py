@@ -96,7 +96,8 @@ class Laplace:
         for n_dim in range(1 if choose else widest, widest + 1):
             mode = self._settle(self._started(mode, start, n_dim))
             advance(0.15 * 0.8 ** len(modes))
-            if len(modes) > 1 and self._reliability(mode).min() < axes.MIN_RELIABILITY:
+            is_empty = self._reliability(mode).min() < axes.MIN_RELIABILITY
+            if is_empty and len(modes) > (1 if self.can_tell else 2):
                 break  # it is the last map again, with an empty dimension
             modes[n_dim], effect = mode, mode.design_effect
             if _shortfall(modes, n_dim, effect) > 1.5 * np.log(PLAUSIBLE_ODDS):
@@ -122,9 +123,9 @@ class Laplace:
             values = self._settle(best, pooled=False).values
         # Predictions average over a mean-field posterior, which also learns the kernel's shape.
         # It would shrink a doubtful dimension away, so it may move only a map that has none.
-        is_empty = np.arange(widest) >= len(best.variance)
+        is_spare = np.arange(widest) >= len(best.variance)
         is_doubtful = self._reliability(best).min(initial=1) < axes.DOUBTFUL_RELIABILITY
-        held = {self.points: is_empty | is_doubtful, self.raw_scale: is_empty}
+        held = {self.points: is_spare | is_doubtful, self.raw_scale: is_spare}
         values = self.solver.solve(values, seed, _ignore, held=held).values
         return Run(
             self.model, values, {"loss": loss}, [*best.trace], self.n_step, True, log_evidence

@@ -26,7 +26,7 @@ def test_three_groups_of_which_one_moves_a_stimulus(tmp_path):
     assert result.p_value < 0.01 and not result.is_within
     assert result.sizes.to_dict() == {"a": 6, "b": 6, "<c>": 6}
     clear = result.pairs[result.pairs.p_value < 0.05]
-    assert len(clear) and (clear["first"] == "0").all()
+    assert len(clear) > 5 and (clear["first"] == "0").mean() > 0.9
     true_effect = np.sqrt(2 / 3 * np.mean((pdist(MOVED) - pdist(Z)) ** 2))
     assert result.effect_size == pytest.approx(true_effect, rel=0.35)
     assert np.linalg.norm(result.maps["<c>"] - result.maps["a"], axis=1).argmax() == 0

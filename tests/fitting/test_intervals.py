@@ -30,9 +30,9 @@ def test_the_curvature_is_that_of_a_multinomial_choice():
         expected += weight * slope.T @ (np.diag(p) - np.outer(p, p)) @ slope
         gradient += weight * (np.eye(3)[0] - p) @ slope
     ((_, found),) = derivatives(model, get_values(model), [match(model, obs)])
-    np.testing.assert_allclose(found.information(found.jacobian, obs.weight), expected, atol=0.03)
+    np.testing.assert_allclose(found.information(found.jacobian, obs.weight), expected, 0.01, 0.01)
     own = np.einsum("ijik->ijk", expected.reshape(7, 2, 7, 2))
-    np.testing.assert_allclose(found.own_information(obs.weight), own, atol=0.03)
+    np.testing.assert_allclose(found.own_information(obs.weight), own, 0.01, 0.01)
     summed = found.gradients(found.jacobian, obs.weight, np.zeros(40, int), 1)
     np.testing.assert_allclose(summed[0], gradient, atol=1e-3)
 

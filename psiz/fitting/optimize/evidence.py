@@ -112,11 +112,9 @@ class Laplace:
         of_maps = [*log_evidence.values()][1:]
         median = np.searchsorted(np.cumsum(scipy.special.softmax(of_maps)), 0.5)
         best = [*modes.values()][1 + median]
-        if (
-            plausible(log_evidence) == [0]
-            and self.can_tell
-            and self.training.pairs.could_be_guesses()
-        ):
+        if not self.can_tell:  # a narrower map would rule out what the answers leave open
+            best = modes[max(modes)]
+        elif plausible(log_evidence) == [0] and self.training.pairs.could_be_guesses():
             best = modes[0]
         loss, values = -best.log_evidence() / self.training.weight, best.values
         if self.model.kernel.attention_layers and best is not modes[0]:

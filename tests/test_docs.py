@@ -32,6 +32,7 @@ LIMITS = {
     "Stimuli in a full similarity matrix": "utils.matrices:MAX_MATRIX_STIMULI",
     "Attributes to explain, counting each category": "analysis.attributes:MAX_COLUMNS",
     "Stimuli in a comparison": "analysis.comparison:MAX_STIMULI",
+    "Participants times coordinates, to compare groups": "analysis.groups:MAX_GRADIENT_VALUES",
     "Stimuli to cluster": "analysis.clusters:MAX_STIMULI",
     "Stimuli in a plan": "planning.budget:MAX_STIMULI",
     "Stimuli shown over a whole random docket": "generators.uniform:MAX_CELLS",

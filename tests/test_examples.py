@@ -59,6 +59,12 @@ def test_understanding_a_fit(capsys):
     assert page.ratio.shape == (1000,) and page.ratio.max() < 1  # red is nearer pink than navy
 
 
+@pytest.mark.slow
+def test_comparing_groups():
+    (page,) = run_blocks("docs/groups.md")
+    assert page.result.p_value < 0.01 and pyplot.get_fignums()
+
+
 def test_coming_from_psiz():
     (page,) = run_blocks("docs/from-psiz.md")
     # PsiZ 0.13.1 lists outcome 5 of three references as the third, the second, then the first.

@@ -79,3 +79,11 @@ def test_earlier_results_are_told_from_the_users_files(tmp_path):
     with output_folder(folder, overwrite=True) as stage:
         (stage / "new.csv").touch()
     assert sorted(path.name for path in folder.glob("[!.]*")) == ["new.csv", "notes.txt"]
+
+
+def test_a_fit_with_intervals_for_the_population():
+    folder = FOLDER.with_name("version-2")
+    emb, obs = psiz.load(folder / "rating-fit.hdf5"), psiz.trials.load(folder / "ratings.hdf5")
+    found = {"log_prob": emb.log_prob(obs)[:20], "z_sd": emb.z_sd, "low": emb.attention().low}
+    for name, expected in json.loads((folder / "rating-fit.json").read_text()).items():
+        np.testing.assert_allclose(found[name], expected, rtol=1e-3, atol=1e-4)

@@ -138,7 +138,7 @@ class GroupTest:
         basis = np.linalg.qr(self.influence.standardized(z @ metrics).T)[0]
         scores = self.gradients / np.sqrt(1 + self.influence.strength.ravel())
         scores -= scores @ basis[:, :1] * basis[:, 0]
-        return [np.linalg.qr(scores.T, "r").T, scores @ basis[:, 1:]][: 1 + (n_dim > 1)]
+        return [np.transpose(np.linalg.qr(scores.T, "r")), scores @ basis[:, 1:]][: 1 + (n_dim > 1)]
 
 
 def find_differences(

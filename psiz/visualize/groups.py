@@ -31,7 +31,9 @@ def plot_groups(
     joins = np.stack([places, 0 * places + centre], axis=2).reshape(-1, 2, 2)
     ax.add_collection(LineCollection(list(joins), colors="0.55", linewidths=0.8))
     looks = zip(places, cycle(style.PALETTE), cycle("o^sDvPX"))
-    handles = [ax.scatter(*xy.T, s=22, color=c, marker=m, zorder=2) for xy, c, m in looks]
+    handles = [
+        ax.scatter(xy[:, 0], xy[:, 1], s=22, color=c, marker=m, zorder=2) for xy, c, m in looks
+    ]
     text.add_legend(ax, handles, list(comparison.maps))
     notes = [share, *points.notes, *marks.add_labels(ax, centre, points.labels, 5)]
     text.add_notes(ax, ["; ".join(notes)])

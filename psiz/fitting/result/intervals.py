@@ -42,7 +42,7 @@ def estimate(parts: Sequence[Matched], model: PsychologicalEmbedding) -> Uncerta
     rows = between if trust else between[:0]
     if influence.is_coupled:
         rows = np.r_[rows, influence.aligned(roots[0].T.reshape(-1, *influence.z.shape))]
-        rows = np.linalg.qr(rows.reshape(len(rows), -1), "r").reshape(-1, *influence.z.shape)
+        rows = np.reshape(np.linalg.qr(rows.reshape(len(rows), -1), "r"), (-1, *influence.z.shape))
     shared = np.zeros((len(rows), n_stimuli, n_dim), np.float32)
     shared[:, is_placed] = rows
     return Uncertainty(own.astype(np.float32), shared, _attention_deviations(parts, model))

@@ -45,6 +45,7 @@ class ComparisonFindings:
     noise_ceiling: NoiseCeiling
     choices: Choices | None
     of_map: bool
+    n_active: int  # trials left out for being actively chosen
     kinds: list[str]  # of the trials, if the data were trials
     method: str
     level: float
@@ -96,9 +97,15 @@ def compare_matrices(
     parts = _trials(data)
     lookup = Lookup(_catalog(data, catalog, parts, models))
     found = read_models(models, lookup, metric, similarities)
+    n_active = sum(int(obs.is_active.sum()) for obs in parts)
+    if 0 < n_active < sum(map(len, parts)):  # close calls, on which any good model looks worse
+        parts = [obs.subset(~obs.is_active) for obs in parts if not obs.is_active.all()]
+    else:
+        n_active = 0
     if parts:
         parts = [_relabelled(obs, lookup) for obs in parts]
         judgments, notes = Judgments.of_trials(parts, len(lookup)), []
+        notes += [f"Actively chosen trials are left out: {n_active:,}."] * (n_active > 0)
     else:
         own = read_matrices(data, "data", lookup, metric)
         judgments, notes = Judgments.of_matrices(own.values, own.names or ["data"]), [*own.notes]
@@ -135,6 +142,7 @@ def compare_matrices(
         "noise_ceiling": correlations.noise_ceiling(judgments, method),
         "choices": choices,
         "of_map": is_fit(data),
+        "n_active": n_active,
         "kinds": [*{obs.kind: 0 for obs in parts}],
         "method": method,
         "level": level,

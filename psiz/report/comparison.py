@@ -61,6 +61,7 @@ class Comparison(ComparisonFindings, Sectioned):
             f"{self.n_stimuli:,} stimuli, by {self.method.capitalize()} correlation across pairs"
             f"{', and averaged the correlations over participants' * several}. "
         )
+        text += "Actively chosen trials were left out. " * (self.n_active > 0)
         text += "".join({_DISSIMILARITY.get(kind, _FROM_CHOICES): 0 for kind in self.kinds})
         text += f"Standard errors came from {self.n_bootstrap:,} bootstrap samples of the stimuli"
         if several:

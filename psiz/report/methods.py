@@ -35,6 +35,10 @@ _LEFT_OUT = {
     log.NO_RESPONSE: "had no response",
     log.IMPOSSIBLE: "had an impossible response",
     log.TIE: "recorded a tie or no answer",
+    "undecided": "recorded a tie or no answer",
+    "practice": "came from practice",
+    "self pair": "paired a stimulus with itself",
+    "copy": "duplicated others",
 }
 
 
@@ -65,6 +69,8 @@ def _data(analysis: Findings) -> list[str]:
     stimuli = counted(emb.n_stimuli, "stimulus", "stimuli")
     sentences = [f"The data were {trials}{source}, on {stimuli}."]
     sentences += dict.fromkeys(task for obs in map(judged, parts) if (task := _task(obs)))
+    if n_active := sum(int(obs.is_active.sum()) for obs in parts):
+        sentences.append(f"Of the trials, {n_active:,} {was(n_active)} chosen by active selection.")
     if any((obs.weight != 1).any() for obs in parts):
         total = round(sum(obs.weight.sum() for obs in parts))
         sentences.append(f"Trials were weighted, and counted as {counted(total, 'judgment')}.")
@@ -105,8 +111,10 @@ def _exclusions(analysis: Findings) -> list[str]:
     emb, sentences = analysis.emb, []
     assert emb.record is not None
     reasons = left_out(analysis.obs).get("reason", pd.Series())
-    reasons = reasons[~reasons.isin([log.CHECK_TRIAL, log.NOT_A_TRIAL])]
-    counts = reasons.map(lambda reason: _LEFT_OUT.get(reason, "met another rule")).value_counts()
+    reasons = reasons[~reasons.isin([log.CHECK_TRIAL, log.NOT_A_TRIAL, "repeated header"])]
+    counts = reasons.map(
+        lambda reason: _LEFT_OUT.get(reason, "we set aside on other grounds")
+    ).value_counts()
     if len(counts):
         listed = joined(f"{counted(n, 'record')} that {why}" for why, n in counts.items())
         sentences.append(f"Those numbers leave out {listed}.")
@@ -158,6 +166,8 @@ def _validation(analysis: Findings) -> list[str]:
         f"We validated the model by {analysis.n_fold}-fold cross-validation over {unit}, fitting "
         "it from scratch in each fold."
     ]
+    if any(obs.is_active.any() for obs in analysis.obs):
+        sentences.append("Actively chosen trials were fitted, but not scored.")
     repeats = {row.kind: row for row in analysis.repeats.itertuples()}
     for row in analysis.scores.to_dict("records"):
         trials = counted(row["n_trial"], f"held-out {wording.kind_name(row['kind'])} trial")

@@ -161,6 +161,15 @@ def test_choices_are_counted_beside_the_majority():
     assert compare(two_to_one, {"z": Z}, **QUICK).accuracy_ceiling == pytest.approx((1 / 3, 2 / 3))
 
 
+def test_actively_chosen_trials_are_not_scored():
+    shown = np.argsort(np.random.default_rng(0).random((200, N)))[:, :3]
+    found = compare(RankObservations(shown, is_active=np.arange(200) >= 80), {"z": Z}, **QUICK)
+    pd.testing.assert_frame_equal(
+        found.table, compare(RankObservations(shown[:80]), {"z": Z}, **QUICK).table
+    )
+    assert "left out: 120" in found.summary() and "Actively chosen" in found.methods
+
+
 def simulated_study(rng, n_stimuli=20, n_person=8):
     """People weigh two models differently, and on average alike."""
     a, b = (pdist(each) for each in rng.normal(size=(2, n_stimuli, 2)))

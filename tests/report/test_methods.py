@@ -70,7 +70,9 @@ def test_a_point_estimate_from_a_file_with_a_similarity_of_ones_own(tmp_path):
         tmp_path / "a.csv", index=False
     )
     obs, _ = psiz.read(tmp_path / "a.csv", verbose=False)
+    obs.is_active[:50] = True
     analysis = analyze(obs, method="map", n_dim=2, similarity=Cauchy(), n_restart=2)
     said = ["3 records that had no response", "odd one out of 3", "maximum a posteriori"]
+    said += ["50 were chosen by active selection", "fitted, but not scored", "On 247 held-out"]
     said += ["given 2 dimensions", "best of 2 starts", "that we defined"]
     check(analysis, said, ["Cauchy", "Shepard", "sandwich", "sensitivity", "variational"])

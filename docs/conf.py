@@ -33,7 +33,6 @@ autodoc_default_options = {
 autodoc_member_order = "bysource"
 autodoc_inherit_docstrings = False  # Keras's are Markdown
 autodoc_typehints = "none"  # the docstrings give shapes, which say more
-autodoc_preserve_defaults = True
 napoleon_google_docstring = False
 napoleon_use_param = False  # a shape such as (n_trial,) is not a name to link to
 napoleon_custom_sections = [("Attributes", "params_style")]

@@ -101,6 +101,17 @@ class Derivatives:
         entries = blocks.reshape(count, size, size), np.arange(count), np.arange(count + 1)
         return _dense(jacobian.T @ (scipy.sparse.bsr_array(entries).tocsr() @ jacobian))
 
+    def springs(self, weight: np.ndarray, blur: np.ndarray) -> scipy.sparse.csr_array:
+        """(n_stimuli, n_stimuli): each pair's pull over its length, the part Gauss-Newton omits.
+
+        A pair that the trials push apart lets its points give way sideways more easily. `blur` is
+        each stimulus's variance, which keeps a close pair from counting as a stiff one.
+        """
+        a, b = self.ends
+        length = np.sum(self.gap**2, axis=-1) + blur[a] + blur[b] + 1e-12
+        pull = -self.score * weight[self.rows] * np.sum(self.slope * self.gap, axis=-1) / length
+        return scipy.sparse.csr_array((pull.ravel(), (a.ravel(), b.ravel())), (len(blur),) * 2)
+
     def own_information(self, weight: np.ndarray) -> np.ndarray:
         """Only each stimulus's own (n_dim, n_dim) block of the `information` on the coordinates."""
         bend = self._bend * weight[self.rows, None, None, None].astype(np.float32)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
+import scipy.sparse.csgraph
 
 from psiz.fitting.optimize.curvature import derivatives
 from psiz.fitting.prepare.matching import Matched
@@ -15,6 +16,7 @@ from psiz.models import PsychologicalEmbedding
 
 MAX_COUPLED = 1200  # coordinates; past this, the curvature between stimuli is left out
 PAIRS_PER_COORDINATE = 200  # so many measure the curvature well enough
+N_CORRECTION = 4  # terms of the series for the misfit; stopping there keeps it finite
 DISTORTION = 0.3  # the prior deviation of each way in which a kernel or scale may bend distances
 
 
@@ -55,6 +57,7 @@ class Influence:
         self.z = loc[self.is_placed].astype(float)
         squares = self.z**2 + (0 if scale is None else scale[self.is_placed] ** 2)
         self.prior_deviation = np.sqrt(squares.mean(axis=0))
+        self._blur = np.zeros(len(loc)) if scale is None else np.sum(scale**2, axis=1)
         self._columns = np.flatnonzero(self.is_placed.repeat(n_dim))
         self.is_coupled = self.z.size <= MAX_COUPLED
         self._typical = float(np.sqrt(2 * squares.sum(axis=1).mean()))  # distance
@@ -80,25 +83,42 @@ class Influence:
     ) -> np.ndarray:
         """(n_owner, n_block * size): the log likelihood's, along the `directions`."""
         total = np.zeros((n_owner, self.z.size))
+        self._springs = scipy.sparse.csr_array((self.model.n_stimuli,) * 2)
         for i, each in derivatives(self.model, self.values, self.parts):
             summed = partial(each.gradients, weight=weight[i], owner=owner[i], n_owner=n_owner)
+            self._springs += each.springs(self.parts[i].obs.weight, self._blur)
             total += summed(each.jacobian)[:, self._columns]
             if self.is_coupled:
                 total -= summed(each.distortion_jacobian(self._typical)) @ self._bend_by_point
-        by_block = total.reshape(n_owner, *self.strength.shape).transpose(1, 0, 2)
-        return (by_block @ self.directions).transpose(1, 0, 2).reshape(n_owner, -1)
+        return self._along(total)
 
-    def moves(self, gradients: np.ndarray) -> np.ndarray:
-        """(n, n_placed, n_dim): the change of shape that each row of `gradients` calls for."""
-        steps = gradients.reshape(-1, *self.strength.shape) / (1 + self.strength)
-        moves = (self.directions @ steps.transpose(1, 2, 0)).transpose(2, 0, 1)
-        return self.aligned(moves.reshape(-1, *self.z.shape))
+    def moves(self, gradients: np.ndarray, *, with_misfit: bool = False) -> np.ndarray:
+        """(n, n_placed, n_dim): the change of shape that each row of `gradients` calls for.
+
+        `with_misfit` allows for what the map leaves unexplained, such as one more dimension, which
+        makes its weak dimensions less stable than Gauss-Newton says.
+        """
+        moves = term = self._step(gradients)
+        springs = (self._springs + self._springs.T)[self.is_placed][:, self.is_placed]
+        sideways = scipy.sparse.csgraph.laplacian(springs) * (1 - 1 / self.model.n_dim)
+        for _ in range(N_CORRECTION * with_misfit):
+            pull = sideways @ term.transpose(1, 0, 2).reshape(len(self.z), -1)
+            term = -self._step(self._along(pull.reshape(len(self.z), len(term), -1).swapaxes(0, 1)))
+            moves = moves + term
+        return moves
 
     def standardized(self, moves: np.ndarray) -> np.ndarray:
         """(n, n_block * size): moves in the space of the gradients over their deviations."""
-        pulls = (moves / self.prior_deviation**2).reshape(-1, *self.strength.shape)
-        along = (pulls.transpose(1, 0, 2) @ self.directions).transpose(1, 0, 2)
-        return (along * np.sqrt(1 + self.strength)).reshape(len(moves), -1)
+        return self._along(moves / self.prior_deviation**2) * np.sqrt(1 + self.strength.ravel())
+
+    def _along(self, pulls: np.ndarray) -> np.ndarray:
+        by_block = pulls.reshape(len(pulls), *self.strength.shape).transpose(1, 0, 2)
+        return (by_block @ self.directions).transpose(1, 0, 2).reshape(len(pulls), -1)
+
+    def _step(self, gradients: np.ndarray) -> np.ndarray:
+        steps = gradients.reshape(-1, *self.strength.shape) / (1 + self.strength)
+        moves = (self.directions @ steps.transpose(1, 2, 0)).transpose(2, 0, 1)
+        return self.aligned(moves.reshape(-1, *self.z.shape))
 
     def aligned(self, moves: np.ndarray) -> np.ndarray:
         """Less the shift, rotation and change of size in them, which mean nothing."""

@@ -33,7 +33,10 @@ def estimate(parts: Sequence[Matched], model: PsychologicalEmbedding) -> Uncerta
     trust = n_free / (n_free + CURVATURE_VOTES)
     # However well people agree, the map is no more certain than the model says.
     inflation = max(effect, 1.0) * (_widening(n_free / trust**2) ** 2 if trust else 1.0)
-    between = influence.moves(scatter * np.sqrt(trust * inflation / max(effect, 1e-9)))
+    inflation /= min(part.obs.evidence_weight() for part in parts)
+    between = influence.moves(
+        scatter * np.sqrt(trust * inflation / max(effect, 1e-9)), with_misfit=True
+    )
     deviation = np.sqrt(1 + (1 - trust) * inflation * strength) / (1 + strength)
     roots = influence.directions * deviation[:, None]
     n_stimuli, n_dim, is_placed = model.n_stimuli, model.n_dim, influence.is_placed

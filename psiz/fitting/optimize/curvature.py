@@ -108,8 +108,10 @@ class Derivatives:
         each stimulus's variance, which keeps a close pair from counting as a stiff one.
         """
         a, b = self.ends
-        length = np.sum(self.gap**2, axis=-1) + blur[a] + blur[b] + 1e-12
+        squared = np.sum(self.gap**2, axis=-1)
+        length = squared + blur[a] + blur[b] + 1e-12
         pull = -self.score * weight[self.rows] * np.sum(self.slope * self.gap, axis=-1) / length
+        pull *= 1 - squared / length / self.gap.shape[-1]  # one direction is not sideways
         return scipy.sparse.csr_array((pull.ravel(), (a.ravel(), b.ravel())), (len(blur),) * 2)
 
     def own_information(self, weight: np.ndarray) -> np.ndarray:

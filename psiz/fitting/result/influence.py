@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 import scipy.sparse.csgraph
+import scipy.sparse.linalg
 
 from psiz.fitting.optimize.curvature import derivatives
 from psiz.fitting.prepare.matching import Matched
@@ -16,7 +17,7 @@ from psiz.models import PsychologicalEmbedding
 
 MAX_COUPLED = 1200  # coordinates; past this, the curvature between stimuli is left out
 PAIRS_PER_COORDINATE = 200  # so many measure the curvature well enough
-N_CORRECTION = 4  # terms of the series for the misfit; stopping there keeps it finite
+N_ITERATION = 12  # with misfit the curvature may be singular, and stopping early keeps moves finite
 DISTORTION = 0.3  # the prior deviation of each way in which a kernel or scale may bend distances
 
 
@@ -98,14 +99,22 @@ class Influence:
         `with_misfit` allows for what the map leaves unexplained, such as one more dimension, which
         makes its weak dimensions less stable than Gauss-Newton says.
         """
-        moves = term = self._step(gradients)
+        if not with_misfit:
+            return self._step(gradients)
         springs = (self._springs + self._springs.T)[self.is_placed][:, self.is_placed]
-        sideways = scipy.sparse.csgraph.laplacian(springs) * (1 - 1 / self.model.n_dim)
-        for _ in range(N_CORRECTION * with_misfit):
-            pull = sideways @ term.transpose(1, 0, 2).reshape(len(self.z), -1)
-            term = -self._step(self._along(pull.reshape(len(self.z), len(term), -1).swapaxes(0, 1)))
-            moves = moves + term
-        return moves
+        sideways = scipy.sparse.csgraph.laplacian(springs)
+        root = np.sqrt(1 + self.strength.ravel())
+
+        def curvature(flat: np.ndarray) -> np.ndarray:
+            moves = self._step(flat.reshape(gradients.shape) * root).swapaxes(0, 1)
+            pulls = (sideways @ moves.reshape(len(moves), -1)).reshape(moves.shape).swapaxes(0, 1)
+            return flat + (self._along(self.aligned(pulls)) / root).ravel()
+
+        operator = scipy.sparse.linalg.LinearOperator((gradients.size,) * 2, curvature, dtype=float)
+        steps = scipy.sparse.linalg.minres(
+            operator, (gradients / root).ravel(), maxiter=N_ITERATION
+        )
+        return self._step(steps[0].reshape(gradients.shape) * root)
 
     def standardized(self, moves: np.ndarray) -> np.ndarray:
         """(n, n_block * size): moves in the space of the gradients over their deviations."""

@@ -33,7 +33,7 @@ def estimate(parts: Sequence[Matched], model: PsychologicalEmbedding) -> Uncerta
     trust = n_free / (n_free + CURVATURE_VOTES)
     # However well people agree, the map is no more certain than the model says.
     inflation = max(effect, 1.0) * (_widening(n_free / trust**2) ** 2 if trust else 1.0)
-    inflation /= min(part.obs.evidence_weight() for part in parts)
+    inflation /= min(part.obs.evidence_weight() for part in parts) ** 2
     between = influence.moves(
         scatter * np.sqrt(trust * inflation / max(effect, 1e-9)), with_misfit=True
     )

@@ -51,7 +51,7 @@ def sort_log_score(s, row, pile):
 def arrangement_log_ratio(log_s, xy, precision):
     """The complex Watson density over the uniform one, with its exact normalizing constant."""
     r, n = np.corrcoef(log_s, -pdist(xy))[0, 1], len(xy)
-    kappa = (n - 1) / np.hypot(1 / (3 * np.std(log_s)), 1 / precision)
+    kappa = (n - 1) / np.hypot(1 / (10 * np.std(log_s)), 1 / precision)
     return kappa * (r + (1 - r) / (n - 1)) - np.log(hyp1f1(1, n - 1, kappa))
 
 

@@ -1,5 +1,6 @@
 """The answers as they are, averaged for each pair of stimuli."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ MAX_TABLE_STIMULI = 10_000  # 800 MB
 N_RESCALING = 100
 
 
-def pair_means(obs: Any) -> pd.DataFrame:
-    """A row for each pair that was judged: the indices `a` < `b`, its `value`, and `n_judgment`."""
+def pair_entries(obs: Any, of_block: Callable[[Any], np.ndarray]) -> tuple[np.ndarray, ...]:
+    """The trial, the pair's number and its value, for each pair of each trial that is fitted."""
     is_counted = ~obs.is_catch & (obs.weight > 0)
     if not is_counted.any():
         raise ValueError("There are no trials to average, apart from any catch trials.")
@@ -18,10 +19,15 @@ def pair_means(obs: Any) -> pd.DataFrame:
     for block in obs.blocks():
         a, b = (block.stimuli[columns] for columns in obs.pair_columns(block.config[0]))
         key = np.minimum(a, b).astype(np.int64) * obs.n_stimuli + np.maximum(a, b)
-        value = obs.pair_values(block).astype(float)
+        value = of_block(block).astype(float)
         is_pair = (key >= 0) & (a != b) & is_counted[block.rows] & np.isfinite(value)
         entries.append([np.broadcast_to(x, a.shape)[is_pair] for x in (block.rows, key, value)])
-    trial, key, value = map(np.concatenate, zip(*entries, strict=True))
+    return tuple(map(np.concatenate, zip(*entries, strict=True)))
+
+
+def pair_means(obs: Any) -> pd.DataFrame:
+    """A row for each pair that was judged: the indices `a` < `b`, its `value`, and `n_judgment`."""
+    trial, key, value = pair_entries(obs, obs.pair_values)
     key, pair = np.unique(key, return_inverse=True)
     weight = obs.weight[trial]
     if obs.has_arbitrary_unit:

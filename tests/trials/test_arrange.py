@@ -28,7 +28,7 @@ def each_trial(obs):
 
 
 def test_the_likelihood_is_the_oracles_whatever_the_padding(truth, mixed):
-    expected = [oracle.arrangement_log_ratio(-pdist(Z[r]), xy, 4) for r, xy in each_trial(mixed)]
+    expected = [oracle.arrangement_log_ratio(-pdist(Z[r]), xy, 5) for r, xy in each_trial(mixed)]
     np.testing.assert_allclose(truth.log_prob(mixed), expected, atol=0.1)  # Laplace's error
     np.testing.assert_allclose(through_keras(truth, mixed), truth.log_prob(mixed), 1e-4, 1e-4)
 

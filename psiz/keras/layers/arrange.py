@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 from keras import ops
 
+from psiz._internal import checks
 from psiz.keras.backend import Tensor, register
 from psiz.keras.constraints import GreaterThan
 from psiz.keras.layers.behavior import Batch, Behavior, Config, pair_numbers
 from psiz.trials import ArrangeObservations
+from psiz.trials.pair_means import pair_entries
 
-STEEPNESS = 3.0  # of the concentration, in the log similarities' deviation; sets the map's unit
+MAX_MULTIPLE, AGREEMENT_PER_MULTIPLE, ARRANGEMENTS_PER_MULTIPLE = 4, 0.04, 3
+STEEPNESS = 10.0  # of the concentration, in the log similarities' deviation; sets the map's unit
 MIN_VARIANCE = 1e-6  # keeps the derivatives finite for someone who guesses
 MIN_EXTENT = 1e-4  # of the widest direction's variance; less is rounding
 
@@ -22,22 +25,54 @@ class ArrangeBehavior(Behavior):
     The density is that of a flat shape which is turned, zoomed and disturbed at random (the
     complex Watson distribution; Mardia & Dryden, 1999), relative to a guess's. So n stimuli count
     as 2n - 4 judgments. The correlation of the distances stands in for the Procrustes fit, which
-    lets the map have any number of dimensions. `precision` is learned: 4 means a correlation of
-    up to 1 - 1/4.
+    lets the map have any number of dimensions.
+
+    Two weights are learned. A `precision` of 5 means a correlation of up to 1 - 1/5. `bend` curves
+    the link to the screen, where careless placing lengthens the shortest distances most.
+
+    Parameters
+    ----------
+    multiple : float
+        What the 2n - 4 judgments are multiplied by, up to one less than the number of distances.
     """
 
     observations = ArrangeObservations
 
-    def __init__(self, fit_gain: bool = False, **kwargs: Any) -> None:
+    def __init__(self, multiple: float = 1.0, fit_gain: bool = False, **kwargs: Any) -> None:
         super().__init__(fit_gain, **kwargs)
-        self.precision = self.add_scalar("precision", None, 4.0, GreaterThan(0.0))
+        self.multiple = checks.number("multiple", multiple, 1.0)
+        self.precision = self.add_scalar("precision", None, 5.0, GreaterThan(0.0))
+        self.bend = self.add_scalar("bend", None, 0.0, None)
+
+    @classmethod
+    def for_trials(
+        cls, obs: Any, *, fit_gain: bool, n_person: int, variational: bool
+    ) -> "ArrangeBehavior":
+        """2n - 4 takes all that a screen cannot show for noise, and so prunes real dimensions.
+
+        But a higher count lets the map copy noise, unless each stimulus is in many arrangements
+        and these clearly agree.
+        """
+        pair, closeness = pair_entries(obs, lambda block: block.response["closeness"])[1:]
+        pair = np.unique(pair, return_inverse=True)[1]
+        count, total, squares = (np.bincount(pair, closeness**power) for power in range(3))
+        n_product = max(np.sum(count * (count - 1)) / 2, 1)
+        # The correlation of two arrangements, less three standard errors.
+        agreement = np.sum(total**2 - squares) / 2 / n_product - 3 / n_product**0.5
+        n_each = obs.n_present.sum() / len(np.unique(obs.stimulus_set[obs.is_present()]))
+        multiple = min(agreement / AGREEMENT_PER_MULTIPLE, n_each / ARRANGEMENTS_PER_MULTIPLE)
+        return cls(float(np.clip(round(multiple), 1, MAX_MULTIPLE)), fit_gain)
 
     def call(self, log_s: Tensor, closeness: Tensor, share: Tensor, n_judgment: Tensor) -> Tensor:
         """(n_trial,) from (n_pair, n_trial) arrays, in which padding has a `share` of 0."""
         centred = log_s - ops.sum(share * log_s, axis=0)
         variance = ops.sum(share * centred * centred, axis=0) + MIN_VARIANCE
-        r = ops.sum(share * centred * closeness, axis=0) / ops.sqrt(variance)
-        half = ops.maximum(n_judgment / 2.0, 1.0)
+        felt = centred - ops.tanh(self.bend.value) * ops.sqrt(variance + centred * centred)
+        felt = felt - ops.sum(share * felt, axis=0)
+        spread = ops.sqrt(ops.sum(share * felt * felt, axis=0) + MIN_VARIANCE)
+        r = ops.sum(share * felt * closeness, axis=0) / spread
+        n_pair = 1.0 / ops.max(share, axis=0)
+        half = ops.maximum(ops.minimum(self.multiple * n_judgment, n_pair - 1.0) / 2.0, 1.0)
         strength, miss = self._expectation(variance, half)
         # The normalizing constant is a Laplace approximation (Butler & Wood, 2002).
         width = (1.0 + half * ops.square(miss / (1.0 + half * (1.0 - miss)))) / (1.0 + half)

@@ -27,6 +27,11 @@ STUDIES = [
     ("ratings", 40, 3, 30, 300),
     ("sorts", 20, 2, 15, 1),
     ("sorts", 20, 2, 60, 1),
+    ("arrangements", 10, 2, 12, 1),
+    ("arrangements", 20, 3, 30, 1),
+    ("arrangements", 80, 4, 30, 8),
+    ("quadruplets", 12, 2, 8, 60),
+    ("quadruplets", 60, 3, 30, 300),
 ]
 POPULATION = 1500  # sorters, whose map stands for that of all
 
@@ -89,6 +94,8 @@ def guesses(sizes: Iterable = (12, 20, 40, 80), n_seed: int = 2) -> pd.DataFrame
             "matrix": trials.RateObservations(pairs, rng.random(len(pairs))),
             "triplets": people.triplets(2 * n, rng),
             "sorts": people.sorts(1, rng),
+            "arrangements": people.arrangements(1, rng),
+            "quadruplets": people.quadruplets(2 * n, rng),
         }.items():
             record = measures.fit(obs).record
             is_silent = record.has_structure and not record.is_tentative

@@ -81,3 +81,19 @@ class People(NamedTuple):
         seen = z + noise * rng.normal(size=z.shape)
         piles = [fcluster(linkage(cards, "ward"), rng.integers(3, 7), "maxclust") for cards in seen]
         return trials.SortObservations(rows, piles, agent_id=person)
+
+    def arrangements(
+        self, n_each: int, rng: np.random.Generator, noise: float = 0.3, most_shown: int = 20
+    ) -> trials.Observations:
+        """Each screen shows the points from a random direction, placed with noise."""
+        person, rows, z = self.shown(n_each, min(self.maps.shape[1], most_shown), rng)
+        view = np.linalg.qr(rng.normal(size=(len(z), z.shape[2], 2)))[0]
+        xy = z @ view + noise * rng.normal(size=(*rows.shape, 2))
+        return trials.ArrangeObservations(rows, xy, agent_id=person)
+
+    def quadruplets(self, n_each: int, rng: np.random.Generator) -> trials.Observations:
+        person, rows, z = self.shown(n_each, 4, rng)
+        first, second = np.linalg.norm(z[:, ::2] - z[:, 1::2], axis=-1).T
+        is_first = 4 * (second - first) > rng.logistic(size=len(rows))
+        rows = np.where(is_first[:, None], rows, rows[:, [2, 3, 0, 1]])
+        return trials.QuadrupletObservations(rows, agent_id=person)

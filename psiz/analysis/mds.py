@@ -79,9 +79,7 @@ class Scree(Displayed):
         return [f"Stress-1 and R² ({self.transform})", self.table]
 
 
-def stress(
-    emb: Any, obs: Observations, *, transform: str = "ordinal", group_id: Any = None
-) -> Stress:
+def stress(emb: Any, obs: Observations, *, transform: str = "ordinal") -> Stress:
     """Kruskal's stress-1 and R² of a fit, against ``obs.raw_table()``.
 
     A fit maximizes the probability of the answers, so its stress is somewhat above the least
@@ -92,10 +90,9 @@ def stress(
     emb : Proxy
     obs : Observations
         Trials of one kind. The figures mean most where each pair has a rating, or many judgments.
+        Groups' distances are averaged as their answers are, so one group's trials give its stress.
     transform : "ordinal" or "interval"
         Disparities keep the order of the raw values, with ties free to differ, or are linear.
-    group_id : int or label, optional
-        Take the distances as this group sees them. Pass its trials alone as `obs`.
 
     Examples
     --------
@@ -112,12 +109,15 @@ def stress(
     obs = emb.model.labels.align(obs)
     rule = f"index the fit's {emb.n_stimuli} stimuli"
     checks.require("stimulus_set", obs.stimulus_set, obs.stimulus_set < emb.n_stimuli, rule)
-    pairs, z, sets = pair_means(obs), emb.group_z(group_id), emb.component
+    pairs, sets = pair_means(obs), emb.component
     pairs = pairs[(sets[pairs.a] == sets[pairs.b]) & (sets[pairs.a] >= 0)].reset_index(drop=True)
     if pairs.empty:
         raise ValueError("The fit has placed none of the pairs that these trials judge.")
     chunks = np.array_split(pairs[["a", "b"]].to_numpy(), len(pairs) // PAIRS_PER_CHUNK + 1)
-    distance = np.concatenate([emb.distance(*z[ends.T], group_id) for ends in chunks], dtype=float)
+    distance = np.zeros(len(pairs))
+    for group, share in _group_shares(emb, obs).items():
+        z = emb.group_z(group)
+        distance += share * np.concatenate([emb.distance(*z[ends.T], group) for ends in chunks])
     measure, higher_means = obs.pair_measure
     dissimilarity = pairs.value.to_numpy() * (-1 if higher_means == "similar" else 1)
     labels = np.array(emb.labels, object)
@@ -158,6 +158,14 @@ def _scree_row(obs: Observations, transform: str, options: dict[str, Any], n_dim
         return n_dim, np.nan, np.nan
     found = stress(emb, obs, transform=transform)
     return n_dim, found.stress, found.r2
+
+
+def _group_shares(emb: Any, obs: Observations) -> dict[Any, float]:
+    """The share of the judgments that each of the fit's groups made."""
+    if 1 not in emb.model.n_groups or not obs.has_groups:
+        return {None: 1.0}
+    weight = pd.Series(obs.weight).groupby(emb.model.labels.group_rows(obs)).sum()
+    return (weight / weight.sum()).to_dict()
 
 
 def _check(obs: Any, transform: str) -> None:

@@ -114,3 +114,30 @@ def test_the_published_scale_of_correlations(data_dir):
     assert np.corrcoef(table.value, published)[0, 1] > 0.99
     assert np.mean((table.low <= relative) & (relative <= table.high)) > 0.7
     assert visualize.plot_scale(found).lines[0].get_ydata().tolist() == table.value.tolist()
+
+
+def test_a_groups_trials_are_set_against_its_own_distances():
+    truth = psiz.agents.ground_truth(Z, attention=[[1, 1], [1, 0.1]])
+    obs = trials.RateObservations(PAIRS, -pdist(Z * [1, 0.1**0.5]), group_id=1)
+    assert stress(truth, obs).stress < 1e-5 < 0.05 < stress(truth, obs.replace(group_id=0)).stress
+
+
+@pytest.mark.slow
+def test_the_textbook_matrices(data_dir):
+    ekman = psiz.read(data_dir / "classic/ekman.csv", higher_means="similar")[0]
+    emb = psiz.fit(ekman)
+    turns = np.diff(np.unwrap(np.arctan2(*emb.z.T)))  # the labels are in order of wavelength
+    assert abs(np.sign(turns).sum()) == 13 and stress(emb, ekman).stress < 0.04
+
+    helm = psiz.read(data_dir / "classic/helm.csv", columns={"stimuli": ["a", "b"]})[0]
+    emb = psiz.fit(helm)
+    deficient, normal = (emb.distance_table(group) for group in ("deficient", "normal"))
+    assert (deficient / normal).loc["Red", "Green"] < 0.7 * (deficient / normal).loc["Yel", "BlP"]
+
+    morse = psiz.read(data_dir / "classic/morse.csv", higher_means="dissimilar")[0]
+    emb = psiz.fit(morse)
+    signals = {
+        "length": [*map(len, emb.labels)],
+        "dots": [x.count(".") / len(x) for x in emb.labels],
+    }
+    assert (psiz.analysis.explain(emb, pd.DataFrame(signals, emb.labels)).table.r2 > 0.5).all()

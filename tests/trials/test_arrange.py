@@ -1,6 +1,9 @@
 """Arrangements: the trials, their likelihood, and their generator."""
 
+import json
+
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
@@ -93,3 +96,37 @@ def test_subsets_cover_the_pairs_more_evenly_than_chance():
 
     dealt, random = meetings("12-arrange"), meetings("12-sort")
     assert dealt.var() < 0.6 * random.var() and np.mean(dealt == 0) < 0.5 * np.mean(random == 0)
+
+
+def test_only_many_arrangements_that_agree_count_for_more():
+    def multiple(n_trial, noise):
+        obs = oracle.arrange(oracle.points(20, 4), n_trial, noise=noise)
+        options = {"fit_gain": False, "n_person": 0, "variational": True}
+        return psiz.keras.layers.ArrangeBehavior.for_trials(obs, **options).multiple
+
+    assert [multiple(30, 0.5), multiple(3, 0.5), multiple(30, 1000), multiple(1, 0.5)] == [
+        4,
+        1,
+        1,
+        1,
+    ]
+
+
+@pytest.mark.slow
+def test_held_out_arrangements_are_predicted_better_than_by_averaging(data_dir):
+    path = data_dir / "meadows/Meadows_myExp_v_v1_cuddly-bunny_3_tree.json"
+    obs, r = psiz.read(path)[0], []
+    fold = np.r_[-1, np.arange(obs.n_trial - 1) % 4]  # the first shows all the stimuli
+    for number in range(4):
+        train = obs.subset(fold != number)
+        tables = psiz.fit(train).distance_table().to_numpy(), train.raw_table().to_numpy()
+        for row, xy in each_trial(obs.subset(fold == number)):
+            pairs = (squareform(table[np.ix_(row, row)], checks=False) for table in tables)
+            r.append(np.corrcoef([pdist(xy), *pairs])[0, 1:])
+    by_fit, by_averaging = np.mean(r, axis=0)
+    tree = json.loads(path.read_text("utf-8"))
+    names = [stimulus["name"] for stimulus in tree["stimuli"]]
+    theirs = pd.DataFrame(squareform(tree["rdm"]), names, names)
+    with_theirs = psiz.utils.matrix_comparison(psiz.fit(obs).distance_table(), theirs, "pearson")
+    print(f"fit {by_fit:.3f}, averaging {by_averaging:.3f}, with the platform's {with_theirs:.3f}")
+    assert by_fit >= by_averaging and with_theirs > 0.5

@@ -98,18 +98,14 @@ def test_subsets_cover_the_pairs_more_evenly_than_chance():
     assert dealt.var() < 0.6 * random.var() and np.mean(dealt == 0) < 0.5 * np.mean(random == 0)
 
 
-def test_only_many_arrangements_that_agree_count_for_more():
-    def multiple(n_trial, noise):
-        obs = oracle.arrange(oracle.points(20, 4), n_trial, noise=noise)
-        options = {"fit_gain": False, "n_person": 0, "variational": True}
-        return psiz.keras.layers.ArrangeBehavior.for_trials(obs, **options).multiple
-
-    assert [multiple(30, 0.5), multiple(3, 0.5), multiple(30, 1000), multiple(1, 0.5)] == [
-        4,
-        1,
-        1,
-        1,
-    ]
+@pytest.mark.parametrize(
+    ("n_stimuli", "n_trial", "noise", "expected"),
+    [(120, 20, 0.5, 4), (120, 3, 0.5, 1), (120, 20, 1000, 1), (120, 1, 0.5, 1), (20, 20, 0.5, 1)],
+)
+def test_only_many_arrangements_that_agree_count_for_more(n_stimuli, n_trial, noise, expected):
+    obs = oracle.arrange(oracle.points(n_stimuli, 4), n_trial, noise=noise)
+    options = {"fit_gain": False, "n_person": 0, "variational": True}
+    assert psiz.keras.layers.ArrangeBehavior.for_trials(obs, **options).multiple == expected
 
 
 @pytest.mark.slow

@@ -12,7 +12,8 @@ from psiz.keras.layers.behavior import Batch, Behavior, Config, pair_numbers
 from psiz.trials import ArrangeObservations
 from psiz.trials.pair_means import pair_entries
 
-MAX_MULTIPLE, AGREEMENT_PER_MULTIPLE, ARRANGEMENTS_PER_MULTIPLE = 4, 0.04, 3
+MAX_MULTIPLE = 4
+PER_MULTIPLE = (0.04, 3, 30)  # the agreement, arrangements of a stimulus, and stimuli that it takes
 STEEPNESS = 10.0  # of the concentration, in the log similarities' deviation; sets the map's unit
 MIN_VARIANCE = 1e-6  # keeps the derivatives finite for someone who guesses
 MIN_EXTENT = 1e-4  # of the widest direction's variance; less is rounding
@@ -50,8 +51,8 @@ class ArrangeBehavior(Behavior):
     ) -> "ArrangeBehavior":
         """2n - 4 takes all that a screen cannot show for noise, and so prunes real dimensions.
 
-        But a higher count lets the map copy noise, unless each stimulus is in many arrangements
-        and these clearly agree.
+        But a higher count lets the map copy noise, unless there are many stimuli, each in many
+        arrangements that clearly agree.
         """
         pair, closeness = pair_entries(obs, lambda block: block.response["closeness"])[1:]
         pair = np.unique(pair, return_inverse=True)[1]
@@ -59,9 +60,9 @@ class ArrangeBehavior(Behavior):
         n_product = max(np.sum(count * (count - 1)) / 2, 1)
         # The correlation of two arrangements, less three standard errors.
         agreement = np.sum(total**2 - squares) / 2 / n_product - 3 / n_product**0.5
-        n_each = obs.n_present.sum() / len(np.unique(obs.stimulus_set[obs.is_present()]))
-        multiple = min(agreement / AGREEMENT_PER_MULTIPLE, n_each / ARRANGEMENTS_PER_MULTIPLE)
-        return cls(float(np.clip(round(multiple), 1, MAX_MULTIPLE)), fit_gain)
+        n_shown = len(np.unique(obs.stimulus_set[obs.is_present()]))
+        support = np.array([agreement, obs.n_present.sum() / n_shown, n_shown]) / PER_MULTIPLE
+        return cls(float(np.clip(round(support.min()), 1, MAX_MULTIPLE)), fit_gain)
 
     def call(self, log_s: Tensor, closeness: Tensor, share: Tensor, n_judgment: Tensor) -> Tensor:
         """(n_trial,) from (n_pair, n_trial) arrays, in which padding has a `share` of 0."""

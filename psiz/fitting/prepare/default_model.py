@@ -85,7 +85,8 @@ class DefaultModel:
     def build(self, n_dim: int, *, variational: bool) -> PsychologicalEmbedding:
         n_person = len(self.labels.people) if len(self.labels.people) > 1 else 0
         behaviors: list[layers.Behavior] = []
-        for obs in self.parts:
+        # The first has no gain, so it sets the map's unit.
+        for obs in sorted(self.parts, key=lambda obs: obs.has_arbitrary_unit):
             kind = behavior_class(obs.family)
             if not any(type(known) is kind and known.mismatch(obs) == 0 for known in behaviors):
                 behaviors.append(

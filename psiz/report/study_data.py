@@ -22,8 +22,9 @@ def hidden_names(parts: list[Observations], codes: dict[str, str]) -> dict[str, 
         dropped = Options(drop=reading.options.get("drop")).dropped_values
         for column in reading.columns.get("participant", []) + reading.columns.get("agent", []):
             hidden |= dict.fromkeys(dropped.get(column, []), HIDDEN)
-        for columns in reading.columns.values():
-            if not codes.keys().isdisjoint(columns):  # one for each person, who may have no answers
+        for role, columns in reading.columns.items():
+            # One for each person, who may have no answers.
+            if not codes.keys().isdisjoint(columns) or (role == "x" and len(columns) > 1):
                 hidden |= dict.fromkeys(columns, HIDDEN)
     files = list(dict.fromkeys(file for reading in readings for file in reading.files))
     for number, file in enumerate(files, 1):  # each may be named after its participant

@@ -67,6 +67,11 @@ def test_a_napping_table_has_two_columns_for_each_person(tmp_path):
     assert "'X2' without" in str(asked(tmp_path, "wine,X1,Y1,X2\n" + each_row(suffix=",1")))
 
 
+def test_a_napping_tables_row_numbers_and_total_are_no_stimuli(tmp_path):
+    text = "no,wine,X1,Y1\n1,ash,0,0\n2,elm,30,0\n3,oak,0,4\n,Total,30,4\n"
+    assert judgments(read_text(tmp_path, text)) == [("1", PLACES)]
+
+
 def test_a_meadows_tree_of_several_participants(tmp_path):
     task = {
         "task": {"name": "shape", "task_type": "multiarrange"},

@@ -165,3 +165,11 @@ def test_arrangements_and_quadruplets_are_fitted_together_and_checked():
     assert str(psiz.analysis.stress(analysis.emb, kept)) in text_of(analysis)
     raw = study_files.files(analysis)["raw-arrange.csv"]
     np.testing.assert_allclose(raw.iloc[:, 1:], kept.raw_table())
+
+
+def test_a_napping_tables_columns_do_not_name_people_in_the_report():
+    names = [f"{name}{axis}" for name in ("Annabel", "Bodhi", "Cyrus") for axis in "XY"]
+    table = pd.DataFrame(np.tile(oracle.points(8, 2), 3), columns=names).assign(AnnabelNote="dry")
+    table.iloc[0, :2] = np.nan
+    obs = psiz.read(table.assign(product=[*"abcdefgh"]), verbose=False)[0]
+    assert "Annabel" not in analyze(obs, **QUICK).page().render()

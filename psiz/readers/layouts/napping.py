@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from psiz._internal.checks import listing
+from psiz.readers.cells import SUMMARIES, is_number, key
 from psiz.readers.errors import ReadError
 from psiz.readers.layouts import names
 from psiz.readers.layouts.kinds.arrange import STIMULUS
@@ -12,6 +12,7 @@ from psiz.readers.layouts.layout import Layout
 from psiz.readers.layouts.matching import given_roles
 from psiz.readers.layouts.sheet import CELL, COLUMN, Sheet
 from psiz.readers.layouts.wide import melt
+from psiz.readers.log import NOT_A_TRIAL
 from psiz.readers.options import Options
 from psiz.readers.tabular import Table
 from psiz.readers.tabular.loading import check_row_lengths
@@ -32,9 +33,7 @@ def napping_sheet(table: Table, options: Options) -> Sheet | None:
         return None
     check_row_lengths(table)
     xs, ys = ([*columns] for columns in zip(*people.values(), strict=True))
-    stimulus = given.get("stimulus") or names.find(STIMULUS, table, {}) or table.columns[:1]
-    if stimulus[0] in xs + ys:
-        raise ReadError(f"{table.name} has coordinates, but no column that names the stimuli.")
+    stimulus = given.get("stimulus") or [_label_column(table, xs + ys)]
     for column in xs + ys:  # once melted, a wrong y would be blamed on its x
         table.numbers(column, missing=np.nan)
     places, rows = np.indices((len(people), len(table))).reshape(2, -1)
@@ -48,9 +47,20 @@ def napping_sheet(table: Table, options: Options) -> Sheet | None:
     roles = {"stimulus": stimulus, "x": [CELL], "y": [_Y], "agent": [COLUMN]}
     long.add(COLUMN, places, people)
     sheet = Sheet(long, _LAYOUT, roles, options, melted)
-    if unread := [name for name in table.own_columns if name not in {*xs, *ys, *stimulus}]:
-        sheet.notes.append(f"Columns without coordinates were not read: {listing(unread, 3)}.")
+    if key(table.text(stimulus[0])[-1]) in SUMMARIES:
+        sheet.drop(rows == len(table) - 1, NOT_A_TRIAL)
+    if unread := set(table.own_columns) - {*xs, *ys, *stimulus}:  # their names may be people's
+        sheet.notes.append(f"Columns that hold no coordinates were not read: {len(unread):,}.")
     return sheet
+
+
+def _label_column(table: Table, coordinates: list[str]) -> str:
+    """By its name, or else the first other column, unless that only numbers the rows."""
+    if not (others := [name for name in table.columns if name not in coordinates]):
+        raise ReadError(f"{table.name} has coordinates, but no column that names the stimuli.")
+    texts = {name: table.codes(name)[1] for name in others[:2]}
+    worded = [name for name, x in texts.items() if len(x) == len(table) and not is_number(x[0])]
+    return (names.find(STIMULUS, table, {}) or worded or others)[0]
 
 
 def _named_people(table: Table) -> dict[str, tuple[str, str]]:

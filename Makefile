@@ -9,17 +9,24 @@ CORE_TESTS := tests/keras tests/models/test_likelihood.py tests/fitting/test_obj
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+
+# One environment: the demo installs psiz alone, and the other targets add the tools to it.
+.venv/installed-alone: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@ .venv/installed-alone
 
 # The real jsPsych, which the slow tests run the exported studies on.
 node_modules:
 	npm install --silent --no-save --no-package-lock --ignore-scripts --prefix . \
 		jspsych7@npm:jspsych@7 jspsych8@npm:jspsych@8
 
-demo: install
+demo: .venv/installed-alone
 	$(BIN)/psiz fit simulated-colors --out demo-output --overwrite
 
 test: install

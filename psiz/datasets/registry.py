@@ -124,8 +124,8 @@ DATASETS = (
     Dataset(
         "rocks",
         "rank",
-        None,
-        None,
+        360,
+        10_798,
         "The rock images of Nosofsky and colleagues (2016)",
         _BRM_DATA,
         "none stated",
@@ -149,8 +149,8 @@ DATASETS = (
     Dataset(
         "lesions",
         "rank",
-        None,
-        None,
+        237,
+        6_726,
         "Images of skin lesions",
         _BRM_DATA,
         "none stated",

@@ -1,12 +1,17 @@
 """Load TensorFlow or JAX quietly, and leave the process's environment and stderr as they were."""
 
 import importlib
+import json
 import os
 import re
+import shutil
 import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import metadata
+from pathlib import Path
 from types import ModuleType
 
 from psiz._internal import extras
@@ -29,19 +34,37 @@ def import_quietly(name: str) -> ModuleType:
 
     One that the user has imported already keeps the user's settings.
     """
+    backend = _keras_backend()
+    if name == "keras" and backend not in ("tensorflow", "jax"):
+        raise ImportError(
+            f"psiz runs on Keras's tensorflow or jax back end, and Keras is set to {backend}. "
+            "Set the environment variable KERAS_BACKEND=tensorflow, and start Python again."
+        )
     if name in sys.modules:
         return importlib.import_module(name)
-    uses_jax = os.environ.get("KERAS_BACKEND") == "jax"
+    uses_jax = backend == "jax"
     if uses_jax:
-        extras.require("jax", "KERAS_BACKEND=jax")
+        extras.require("jax", "Keras's jax back end")
     with _lock, _default_environment(_START_UP_SETTINGS), hold_logs():
         is_ours = "tensorflow" not in sys.modules
         module = importlib.import_module(name)
         if uses_jax:
             importlib.import_module("jax").devices()
         elif is_ours and "tensorflow" in sys.modules:
-            _grow_gpu_memory(sys.modules["tensorflow"])
+            _set_up_gpus(sys.modules["tensorflow"])
         return module
+
+
+def _keras_backend() -> str:
+    """Keras tells only once it is imported, which fails if its back end is not installed."""
+    if "keras" in sys.modules:
+        return importlib.import_module("keras").config.backend()
+    if name := os.environ.get("KERAS_BACKEND"):
+        return name
+    settings = Path(os.environ.get("KERAS_HOME", "~/.keras"), "keras.json")
+    with suppress(OSError, RuntimeError, ValueError, KeyError):  # no file, home, JSON or entry
+        return json.loads(settings.expanduser().read_bytes())["backend"]
+    return "tensorflow"
 
 
 @contextmanager
@@ -100,7 +123,24 @@ def _default_environment(settings: dict[str, str]) -> Iterator[None]:
             os.environ.pop(name, None)
 
 
-def _grow_gpu_memory(tf: ModuleType) -> None:
-    """TensorFlow would claim all of it. ``TF_FORCE_GPU_ALLOW_GROWTH`` overrides this setting."""
-    for gpu in tf.config.list_physical_devices("GPU"):
+def _set_up_gpus(tf: ModuleType) -> None:
+    gpus = tf.config.list_physical_devices("GPU")
+    for gpu in gpus:  # TensorFlow would claim all memory; TF_FORCE_GPU_ALLOW_GROWTH overrides this
         tf.config.experimental.set_memory_growth(gpu, True)
+    if not gpus and tf.test.is_built_with_cuda() and _expects_gpu():
+        # TensorFlow says so only in the log, which is held back.
+        warnings.warn(
+            "CUDA is installed, but TensorFlow can use no GPU, so fits run on the CPU. To see why, "
+            "set the environment variable TF_CPP_MIN_LOG_LEVEL=0 and run again. To choose the CPU, "
+            "set CUDA_VISIBLE_DEVICES=-1.",
+            RuntimeWarning,
+            stacklevel=1,
+        )
+
+
+def _expects_gpu() -> bool:
+    """With the gpu extra, or a system's CUDA and driver. PyTorch brings no CUDA compiler."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return False
+    has_extra = [*metadata.distributions(name="nvidia-cuda-nvcc-cu12")]
+    return bool(has_extra or (shutil.which("nvcc") and shutil.which("nvidia-smi")))

@@ -15,7 +15,7 @@ register = keras.saving.register_keras_serializable("psiz")
 if keras.backend.backend() == "tensorflow":
     import tensorflow as tf
 
-    _tracing_without_xla = ContextVar("tracing_without_xla", default=False)
+    _tracing_plain_cpu = ContextVar("tracing_plain_cpu", default=False)
 
     with hold_logs():
         tf.config.list_physical_devices()  # probing for a GPU logs an error where there is none
@@ -26,7 +26,7 @@ if keras.backend.backend() == "tensorflow":
 
     def gather_numbers(vector: Tensor, index: Tensor) -> Tensor:
         """`gather` from a vector, at the heart of a fit."""
-        if not _tracing_without_xla.get():
+        if not _tracing_plain_cpu.get():
             return tf.gather(vector, index)
         index = tf.convert_to_tensor(index)
         numbers = tf.stop_gradient(tf.gather_nd(vector, tf.expand_dims(index, -1)))  # quicker
@@ -58,7 +58,7 @@ if keras.backend.backend() == "tensorflow":
             tape.watch(x)
             value = function(x)
         gradient = tape.gradient(value, x)
-        if _tracing_without_xla.get():
+        if _tracing_plain_cpu.get():
             # AddN starts from whichever term's buffer is free, so its rounding varies from run to
             # run. Holding on to the terms fixes the order, and with it the result for a seed.
             sums = [op for op in gradient.graph.get_operations() if op.type == "AddN"]
@@ -99,12 +99,12 @@ if keras.backend.backend() == "tensorflow":
     def _as_plain_graph(function: Callable[..., Any], specs: list[Any]) -> Callable[..., Any]:
         # These graphs are many short steps; handing each to a thread costs more than the step.
         executor = "SINGLE_THREADED_EXECUTOR" if on_cpu() else ""
-        token = _tracing_without_xla.set(True)
+        token = _tracing_plain_cpu.set(on_cpu())  # the shortcuts above suit only a CPU's kernels
         try:  # Unlike tf.function, this spends no time looking for side effects to order.
             with tf.experimental.function_executor_type(executor):
                 graph = tf.compat.v1.wrap_function(function, specs)
         finally:
-            _tracing_without_xla.reset(token)
+            _tracing_plain_cpu.reset(token)
         # Rewriting the graph can outlast a small fit. Set on the call, this affects no other.
         config = tf.compat.v1.ConfigProto(allow_soft_placement=True)
         config.graph_options.rewrite_options.disable_meta_optimizer = True
@@ -121,7 +121,7 @@ if keras.backend.backend() == "tensorflow":
 
         return run
 
-elif keras.backend.backend() == "jax":
+else:  # importing psiz.keras has refused any back end but these two
     import jax
 
     def gather(table: Tensor, index: Tensor) -> Tensor:
@@ -147,12 +147,6 @@ elif keras.backend.backend() == "jax":
 
     def compile_function(function: Callable[..., Any], *, xla: bool) -> Callable[..., Any]:
         return jax.jit(function)
-
-else:
-    raise ImportError(
-        f"psiz runs on Keras's tensorflow or jax back end, not {keras.backend.backend()}. "
-        "Set the environment variable KERAS_BACKEND to one of them."
-    )
 
 
 def on_cpu() -> bool:

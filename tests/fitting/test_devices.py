@@ -3,15 +3,20 @@
 import os
 import subprocess
 import sys
+from collections import OrderedDict
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import psiz
+from psiz._internal.framework import import_quietly
+from psiz.fitting.optimize import evidence
 from psiz.fitting.prepare import training_set
 from psiz.keras import backend
 from psiz.models import compiled
+from psiz.models.likelihood import Route
 from tests import oracle
 
 pytestmark = pytest.mark.slow
@@ -35,21 +40,42 @@ def in_a_fresh_process(script, tmp_path, **env):
     return np.load(tmp_path / "result.npy")
 
 
-@pytest.mark.parametrize("method", ["map", "bayes"])
+@pytest.mark.parametrize("way", ["map", "small", "minibatches"])
 @pytest.mark.parametrize("kind", STUDIES)
-def test_every_step_compiles_under_xla_as_on_a_gpu(kind, method, monkeypatch):
-    obs = STUDIES[kind]
+def test_every_step_compiles_under_xla_as_on_a_gpu(kind, way, monkeypatch):
+    obs, method = STUDIES[kind], "map" if way == "map" else "bayes"
+    monkeypatch.setattr(evidence, "MAX_STIMULI", 0 if way == "minibatches" else len(Z))
     expected = psiz.fit(obs, method=method, n_dim=2).evaluate(obs)["loss"]
     monkeypatch.setattr(backend, "on_cpu", lambda: False)
-    if method == "bayes":
+    if way == "minibatches":
         monkeypatch.setattr(training_set, "MAX_FULL_BATCH_PAIRS", 0)
         monkeypatch.setattr(training_set, "MIN_BATCH_PAIRS", 600)
-    compiled._functions.clear()
+    monkeypatch.setattr(compiled, "_functions", OrderedDict())
     emb = psiz.fit(obs, method=method, n_dim=2)
     assert emb.evaluate(obs)["loss"] == pytest.approx(expected, rel=0.01)
-    for (_, route), *_, xla, _ in compiled._functions:
+    steps = [key for key in compiled._functions if isinstance(key[0][1], Route)]
+    assert steps
+    for (_, route), *_, xla, _ in steps:
         assert xla
         assert not route.by_product  # reduced-precision products would spoil short distances
+
+
+@pytest.mark.parametrize("on_cpu", [True, False])
+def test_a_graph_without_xla_takes_the_cpus_shortcuts_only_there(on_cpu, monkeypatch):
+    tf = import_quietly("tensorflow")
+
+    def gradient(x):
+        return backend.value_and_gradient(lambda x: backend.gather_numbers(1 * x, [0, 2, 2]), x)[1]
+
+    monkeypatch.setattr(backend, "on_cpu", lambda: on_cpu)
+    monkeypatch.setattr(
+        tf.raw_ops, "PartitionedCall", spy := Mock(wraps=tf.raw_ops.PartitionedCall)
+    )
+    found = backend.compile_function(gradient, xla=False)(tf.zeros(3))
+    assert tf.convert_to_tensor(found).numpy().tolist() == [1, 0, 2]
+    call = spy.call_args.kwargs
+    assert bool(call["executor_type"]) == on_cpu
+    assert ("DenseBincount" in {op.type for op in call["f"].graph.get_operations()}) == on_cpu
 
 
 def test_a_fit_runs_on_the_device_asked_for(tmp_path):

@@ -1,9 +1,12 @@
 import os
 import subprocess
 import sys
+import warnings
+from unittest import mock
 
 import pytest
 
+from psiz._internal import framework
 from psiz._internal.framework import hold_logs
 
 ENTRIES = (
@@ -18,8 +21,9 @@ emb = psiz.fit(obs.subset(~obs.is_catch), method="map", n_dim=2, verbose={verbos
 """
 
 
-def run(script):
+def run(script, **settings):
     env = {name: value for name, value in os.environ.items() if not name.startswith("TF_CPP")}
+    env |= settings
     return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=env)
 
 
@@ -65,3 +69,28 @@ def test_a_program_without_a_console_can_fit():
     start = "import os, sys; os.close(2); sys.stderr = sys.__stderr__ = None"
     done = run(start + FIT.format(verbose=1) + "print(emb.n_dim)")
     assert done.stdout == "2\n"
+
+
+@pytest.mark.parametrize(("variable", "in_file"), [("torch", "tensorflow"), ("", "openvino")])
+def test_another_back_end_gets_our_message(variable, in_file, tmp_path):
+    (tmp_path / "keras.json").write_text(f'{{"backend": "{in_file}"}}')
+    done = run("import psiz; psiz.fit", KERAS_BACKEND=variable, KERAS_HOME=str(tmp_path))
+    assert f"set to {variable or in_file}. Set the environment variable" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("gpus", "has_cuda", "visible", "n_warning"),
+    [([], True, "0", 1), ([], True, "-1", 0), ([], False, "0", 0), (["GPU:0"], True, "0", 0)],
+)
+def test_cuda_that_finds_no_gpu_is_reported(
+    gpus, has_cuda, visible, n_warning, tmp_path, monkeypatch
+):
+    if has_cuda:
+        (tmp_path / "nvidia_cuda_nvcc_cu12-12.5.dist-info").mkdir()
+    monkeypatch.setattr(sys, "path", [str(tmp_path)])
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
+    tf = mock.Mock(**{"config.list_physical_devices.return_value": gpus})
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        framework._set_up_gpus(tf)
+    assert ["fits run on the CPU" in str(each.message) for each in caught] == [True] * n_warning

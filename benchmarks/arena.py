@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.studies import ROOT, STUDIES, Study
+from benchmarks.studies import ROOT, STUDIES, Split
 from psiz.trials import Observations, RankObservations
 
 PEERS = {"original_psiz": "psiz==0.13.1", "cblearn_triplets": "cblearn==0.4.0"}
@@ -59,7 +59,7 @@ def accuracy(z: np.ndarray, obs: Observations) -> float:
 class Arena:
     """A study written to a folder, from where each contestant reads it."""
 
-    def __init__(self, study: Study, folder: str, n_repeat: int) -> None:
+    def __init__(self, study: Split, folder: str, n_repeat: int) -> None:
         self.study, self.folder, self.n_repeat = study, folder, n_repeat
         study.train.save(f"{folder}/train.hdf5")
         study.test.save(f"{folder}/test.hdf5")

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("PSIZ_DATA", ROOT.parent / "shared" / "data"))
 
 
-class Study(NamedTuple):
+class Split(NamedTuple):
     n_stimuli: int
     train: trials.Observations
     validation: trials.Observations
@@ -24,11 +24,11 @@ class Study(NamedTuple):
     true_loss: float | None = None  # of the model that simulated the test trials
 
 
-def split(obs: trials.Observations, *, by_agent: bool = True) -> Study:
+def split(obs: trials.Observations, *, by_agent: bool = True) -> Split:
     """Number the sittings in sorted order, or the rows: 0 modulo 10 tests and 1 validates."""
     unit = obs.agents()[1] if by_agent and obs.has_agents else np.arange(obs.n_trial)
     tenth = unit % 10
-    return Study(obs.n_stimuli, *map(obs.subset, [tenth > 1, tenth == 1, tenth == 0]))
+    return Split(obs.n_stimuli, *map(obs.subset, [tenth > 1, tenth == 1, tenth == 0]))
 
 
 def birds_by_sitting() -> trials.RankObservations:
@@ -36,35 +36,35 @@ def birds_by_sitting() -> trials.RankObservations:
     return trials.load(DATA / "birds-16/obs.hdf5").replace(agent_id=sitting)
 
 
-def birds() -> Study:
+def birds() -> Split:
     return split(birds_by_sitting())
 
 
-def material() -> Study:
+def material() -> Split:
     answers = json.loads((DATA / "material/answers_processed_train.json").read_text())
     shown, votes = np.array(answers["answers"]), np.array(answers["agreement"])
     both_ways = np.stack([shown, shown[:, [0, 2, 1]]], axis=1).reshape(-1, 3)
     return split(trials.RankObservations(np.repeat(both_ways, votes.ravel(), axis=0)))
 
 
-def faces(*, own_split: bool = False) -> Study:
+def faces(*, own_split: bool = False) -> Split:
     table = pd.read_csv(DATA / "faces-cfd36/cfd36_triplets_individual.csv.gz")
     table = table[table.sampleAlg != "check"]
     obs = trials.RankObservations(table[["head", "winner", "loser"]], agent_id=table.worker_id)
     if not own_split:
         return split(obs)
     is_test = (table.sampleSet == "test").to_numpy()
-    return Study(obs.n_stimuli, obs.subset(~is_test), obs.subset([]), obs.subset(is_test))
+    return Split(obs.n_stimuli, obs.subset(~is_test), obs.subset([]), obs.subset(is_test))
 
 
-def alien_eggs() -> Study:
+def alien_eggs() -> Split:
     table = pd.read_csv(DATA / "alien-eggs/next_responses.csv")
     shown = np.c_[table["head"], table.winner, table.left + table.right - table.winner]
     agent = pd.factorize(table.participant, sort=True)[0]
     return split(trials.RankObservations(shown, agent_id=agent))
 
 
-def social_videos() -> Study:
+def social_videos() -> Split:
     table = pd.read_csv(DATA / "social-videos/all_triplets.csv")
     shown = table[["stim1_name", "stim2_name", "stim3_name"]].to_numpy()
     order = np.argsort(shown == table[["choice"]].to_numpy(), axis=1, kind="stable")
@@ -73,20 +73,20 @@ def social_videos() -> Study:
     return split(obs.subset(~obs.is_catch))
 
 
-def lee_documents(seed: int = 0) -> Study:
+def lee_documents(seed: int = 0) -> Split:
     table = pd.read_csv(DATA / "lee-documents/LeePincombeWelshData.csv")
     obs = trials.RateObservations(
         table[["Document1", "Document2"]] - 1, table.Similarity, agent_id=table.SubjectID
     )
     is_test = np.random.default_rng(seed).permutation(obs.n_trial) % 10 == 0
-    return Study(obs.n_stimuli, obs.subset(~is_test), obs.subset([]), obs.subset(is_test))
+    return Split(obs.n_stimuli, obs.subset(~is_test), obs.subset([]), obs.subset(is_test))
 
 
-def kinship(seed: int = 0) -> Study:
+def kinship(seed: int = 0) -> Split:
     pile = pd.read_csv(DATA / "kinship/kinship82.csv", index_col=0).to_numpy().T
     obs = trials.SortObservations(np.indices(pile.shape)[1], pile, agent_id=np.arange(len(pile)))
     order = np.random.default_rng(seed).permutation(obs.n_trial)
-    return Study(obs.n_stimuli, obs.subset(order[:10]), obs.subset([]), obs.subset(order[10:]))
+    return Split(obs.n_stimuli, obs.subset(order[:10]), obs.subset([]), obs.subset(order[10:]))
 
 
 def simulated(
@@ -97,7 +97,7 @@ def simulated(
     n_cluster: int = 0,
     odd_one_out: bool = False,
     spread: float = 3.0,
-) -> Study:
+) -> Split:
     """Simulated 8-rank-2 or odd-one-out trials, under similarity exp(-distance).
 
     The simulation is plain NumPy, so that it favours no contestant's code.
@@ -128,10 +128,10 @@ def simulated(
     (validation, _), (test, log_p) = judge(n_held_out), judge(n_held_out)
     make = kind if odd_one_out else partial(kind, n_select=2)
     parts = map(make, [np.concatenate(chunks), validation, test])
-    return Study(n_stimuli, *parts, true_loss=float(-log_p.mean()))
+    return Split(n_stimuli, *parts, true_loss=float(-log_p.mean()))
 
 
-STUDIES: dict[str, Callable[[], Study]] = {
+STUDIES: dict[str, Callable[[], Split]] = {
     "birds-16": birds,
     "simulated-clusters": partial(simulated, 120, 3, 12_000, n_cluster=8, spread=2.0),
     "simulated-cloud": partial(simulated, 360, 6, 14_000, spread=2.0),

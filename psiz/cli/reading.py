@@ -33,7 +33,7 @@ _FORMS: dict[str, tuple[Any, str]] = {
 }
 
 
-class Study(NamedTuple):
+class Input(NamedTuple):
     parts: list[Any]  # observations, one set for each kind of trial
     catalog: Any
     title: str
@@ -46,7 +46,7 @@ class Source(NamedTuple):
     files: list[str]
     options: dict[str, Any]
 
-    def read(self) -> Study:
+    def read(self) -> Input:
         """Read the files or load the data set, and say on stderr what was left out."""
         options = self.options
         if self._names_a_data_set():
@@ -61,7 +61,7 @@ class Source(NamedTuple):
         title = files[0].name if len(files) == 1 else f"{len(files):,} files"
         is_bundled = files[0].resolve() == psiz.datasets.SIMULATED_COLORS.resolve()
         catalog = read[0][1] if len(read) == 1 or "labels" in options else None
-        return Study(parts, catalog, title, _credit("simulated-colors") if is_bundled else "")
+        return Input(parts, catalog, title, _credit("simulated-colors") if is_bundled else "")
 
     def _names_a_data_set(self) -> bool:
         from psiz.readers.collected.database import is_study
@@ -167,9 +167,9 @@ def _read_by_kind(files: list[str], options: dict[str, Any]) -> list[tuple[Any, 
         ]
 
 
-def _load(name: str) -> Study:
+def _load(name: str) -> Input:
     obs, catalog = psiz.datasets.load(name)
-    return Study([obs], catalog, name, _credit(name))
+    return Input([obs], catalog, name, _credit(name))
 
 
 def _credit(name: str) -> str:

@@ -13,13 +13,14 @@ from shiny import ui
 
 from psiz._internal.storage import ANONYMOUS_MODEL_FILE, MODEL_FILE
 from psiz.app.calls import Call
-from psiz.app.fields import Field, Values
+from psiz.app.fields import Field, Values, take
 from psiz.readers.errors import Answer, ReadError, Role
 from psiz.report.folder import REPORT_FILE
 
-TABLES_FILE, SCRIPT_FILE = "tables.zip", "analysis.py"
+FIGURES_FILE, TABLES_FILE, SCRIPT_FILE = "figures.zip", "tables.zip", "analysis.py"
 DOWNLOADS = {
     REPORT_FILE: "Report",
+    FIGURES_FILE: "Figures (PDF, SVG, PNG)",
     TABLES_FILE: "Tables",
     MODEL_FILE: "Model",
     ANONYMOUS_MODEL_FILE: "Model without names",
@@ -145,6 +146,8 @@ class Job(ABC):
             paths: list[Path] = result.save(folder)
             files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
         downloads = {name: files.pop(name) for name in DOWNLOADS if name in files}
+        if figures := take(files, "figures/"):
+            downloads[FIGURES_FILE] = _zip(figures)
         downloads |= {TABLES_FILE: _zip(files), SCRIPT_FILE: script.encode()}
         view = ui.HTML(str(self.view(result)))  # long tables would stall the page later
         return Outcome(result, view, script, downloads)

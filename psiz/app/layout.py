@@ -51,9 +51,13 @@ def download_id(file: str) -> str:
     return f"download_{list(DOWNLOADS).index(file)}"
 
 
-def _control(field: Field) -> ui.Tag:
+def _control(field: Field) -> ui.Tag | ui.TagList:
     if field.is_file:
-        return ui.input_file(field.name, field.label, multiple=field.kind == "files")
+        remove = views.button(
+            "Remove", "unset", field.name, class_="link remove", aria_label=f"Remove {field.label}"
+        )
+        chooser = ui.input_file(field.name, field.label, multiple=field.kind == "files")
+        return ui.TagList(chooser, remove if field.of_data else None)
     if field.kind == "switch":
         return tags.label(tags.input(type="checkbox"), " ", field.label)
     if field.is_choice:

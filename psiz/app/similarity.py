@@ -65,6 +65,25 @@ class SimilarityJob(Job):
             ],
         ),
         Step(
+            "Meaning",
+            "Optional. Attributes are a table with a row for each stimulus: its label, then "
+            "numbers or categories. If the judgments have a column for groups, those are compared.",
+            [
+                *of_data(
+                    Field("attributes", "Attributes that may explain the map", "file"),
+                    Field("models", "Matrices or features to compare with", "files"),
+                ),
+                Field("clusters", "Find clusters", "switch"),
+                Field(
+                    "n_cluster",
+                    "Number of clusters",
+                    whole,
+                    "Automatic",
+                    when=("clusters", (True,)),
+                ),
+            ],
+        ),
+        Step(
             "Run",
             "The map is fitted several times, to score it on trials that it has not seen.",
             [
@@ -120,6 +139,8 @@ class SimilarityJob(Job):
         is_example = loaded.call is self.example
         title = "Simulated colors" if is_example else loaded.variables["obs"].reading.source
         options = values | {"exclude_flagged": values.get("exclude_flagged") or None}
+        options["clusters"] = options.pop("n_cluster", values.get("clusters") or None)
+        options["models"] = list(values.get("models", ())) or None
         data = map(Variable, self.data_names)
         return Call("report.analyze", *data, **{"title": title, "seed": 0} | options)
 

@@ -12,6 +12,7 @@ from psiz._internal.abbreviation import abbreviated
 from psiz.app import views
 from psiz.preprocess.participants import HEADINGS, RULES
 from psiz.report import wording
+from psiz.report.page import Page
 
 N_NEIGHBOR = 8
 ORDER = {
@@ -49,16 +50,26 @@ def result(analysis: Any) -> ui.TagList:
         scores = views.table(table, caption, wording.legend([*table.measure, "chance"]))
     return ui.TagList(
         ui.p(ui.strong(analysis.title), ": ", wording.fitted(analysis)),
-        [ui.p(note, class_="note") for note in emb.record.notes()],
+        [ui.p(note, class_="note") for note in [*emb.record.notes(), *analysis.skipped]],
         [ui.Tag("psiz-map", data_map=_map_data(emb)), views.advice(MAP_LEGEND)]
         if emb.has_structure
         else None,
         scores,
         ui.p(f"Would more trials help? {answer.capitalize()}. {reason}"),
+        [*map(_section, analysis.interpretations)],
         ui.h3("Participants"),
         ui.p(wording.people(analysis.participants)),
         _participants(analysis.participants) if len(analysis.participants) else None,
+        ui.tags.details(
+            ui.tags.summary("Methods, for a paper"), views.paragraphs(analysis.methods)
+        ),
     )
+
+
+def _section(found: Any) -> ui.TagList:
+    """Groups, attributes, comparisons or clusters, as the report has them."""
+    found.fill(section := Page("").section(found.heading))
+    return ui.TagList(ui.h3(found.heading), ui.div(ui.HTML(section.render()), class_="reported"))
 
 
 def _first_trials(obs: Any, catalog: Any) -> pd.DataFrame:

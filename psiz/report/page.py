@@ -115,6 +115,10 @@ class Section:
         self._add("details", section=inner)
         return inner
 
+    def render(self) -> str:
+        """Return the content as HTML, without the title, to stand within another page."""
+        return str(vars(_template("section.html").module)["content"](self))
+
     def _add(self, kind: str, **content: Any) -> None:
         self.blocks.append({"kind": kind, **content})
 
@@ -144,7 +148,7 @@ class Page:
 
     def render(self) -> str:
         """Return the whole page as HTML."""
-        return _template().render(page=self, version=psiz.__version__)
+        return _template("page.html").render(page=self, version=psiz.__version__)
 
     def figure_files(self) -> dict[str, bytes]:
         """The named figures by file name, as PNG, and as PDF and SVG with editable text."""
@@ -172,7 +176,7 @@ class Page:
 
 
 @functools.cache
-def _template() -> jinja2.Template:
+def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("psiz.report", "."),
         autoescape=True,
@@ -180,7 +184,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    return environment.get_template("page.html")
+    return environment.get_template(name)
 
 
 def _uri(media_type: str, content: bytes) -> str:

@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
 
 import psiz
 from psiz import progress
@@ -80,6 +81,59 @@ def test_a_similarity_model_serves_as_features(upload, tmp_path):
     assert user.run().result.test_accuracy > 0.9
 
 
+LABELS = [AWKWARD, *"abcdefghijk"]
+POINTS = psiz.agents.random_coordinates(12, 2, seed=0)
+
+
+def simulated_sheet(design, n_trial, n_participant, **truth):
+    truth = psiz.agents.ground_truth(POINTS, labels=LABELS, **truth)
+    generator, n_group = psiz.generators.for_design(design, LABELS), len(truth.w)
+    sheets = [
+        psiz.generators.to_sheet(
+            psiz.agents.Agent(truth, n % n_group).simulate(generator.generate(n_trial, n), seed=n)
+        ).assign(participant=f"p{n}", group=f"g{n % n_group}")
+        for n in range(n_participant)
+    ]
+    return pd.concat(sheets)
+
+
+@pytest.mark.slow
+def test_groups_attributes_comparisons_and_clusters(upload, tmp_path):
+    user = User(SimilarityJob())
+    user.choose(
+        "files", upload(simulated_sheet("8-rank-2", 50, 12, attention=[[2, 0.3], [0.3, 2]]))
+    )
+    table = pd.DataFrame({"label": LABELS, "<b>size": POINTS[:, 0], "age": POINTS[:, 1]})
+    user.choose("attributes", upload(table.assign(label=range(20, 32)), "others.csv"))
+    user.do("run")
+    assert "others.csv" in user.sees("failure") and str(tmp_path) not in user.sees("failure")
+    user.choose("attributes", upload(table, "attributes.csv"))
+    user.choose("models", upload(table, "theory.csv"))
+    user.type(clusters="yes", n_cluster="3")
+    outcome = user.run()
+    found = outcome.result
+    assert found.groups.p_value < 0.05 and found.explanation.table.r2.min() > 0.8
+    assert found.comparison.table.correlation["theory"] > 0.3 and len(found.clusters.table) == 3
+    assert "The maps of g0 (6), g1 (6) differ" in user.sees("view")
+    assert "<b>size" in user.sees("view") and not user.part("view")("b")
+    assert len(user.part("view")("img")) >= 4
+    for argument in ["attributes='attributes.csv'", "models=['theory.csv']", "clusters=3"]:
+        assert argument in outcome.script
+    with zipfile.ZipFile(io.BytesIO(outcome.downloads["figures.zip"])) as figures:
+        assert figures.read("map.pdf").startswith(b"%PDF") and b"<text" in figures.read("map.svg")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("design", "n_trial"), [("arrange", 1), ("quadruplets", 100)])
+def test_arrangements_and_quadruplets_give_a_map(upload, design, n_trial):
+    user = User(SimilarityJob())
+    user.choose("files", upload(simulated_sheet(design, n_trial, 10)))
+    emb = user.run().result.emb
+    fitted = emb.distance_table().loc[LABELS, LABELS].to_numpy()[np.triu_indices(12, 1)]
+    assert np.corrcoef(fitted, pdist(POINTS))[0, 1] > 0.9
+    assert user.part("view").find("psiz-map")
+
+
 @pytest.mark.parametrize(
     ("columns", "cell"),
     [
@@ -105,7 +159,10 @@ def test_the_fields_cover_the_functions():
     job = SimilarityJob()
     assert parameters(psiz.read) ^ names(job.file_options) == {"source", "verbose"}
     later = names(*(step.fields for step in job.later_steps))
-    assert parameters(psiz.report.analyze) ^ later == {"obs", "catalog", "checkpoint", "save"}
+    assert parameters(psiz.report.analyze) ^ later == {
+        *("obs", "catalog", "checkpoint", "save"),
+        "n_cluster",  # the number in `clusters`
+    }
     job, preference = PreferenceJob(), psiz.preference
     reading = names(job.load_step.fields, job.file_options)
     assert parameters(preference.read) ^ reading == {"layout"}

@@ -30,7 +30,7 @@ def plot_groups(
     places[..., : len(axes)] = maps[:, points.index][..., axes]
     joins = np.stack([places, 0 * places + centre], axis=2).reshape(-1, 2, 2)
     ax.add_collection(LineCollection(list(joins), colors="0.55", linewidths=0.8))
-    looks = zip(places, cycle(style.PALETTE), cycle("o^sDvPX"))
+    looks = zip(places, cycle(style.PALETTE), cycle("os^DvPX"))
     handles = [
         ax.scatter(xy[:, 0], xy[:, 1], s=22, color=c, marker=m, zorder=2) for xy, c, m in looks
     ]

@@ -87,8 +87,8 @@ class DimensionSelection:
         if earlier:
             start = warm_start(solver.model, start, earlier)
         choose = self.n_dim is None
-        if variational and evidence.is_affordable(self.training.pairs):
-            return evidence.Laplace(solver).solve(start, seed, advance, choose=choose)
+        if variational and evidence.is_affordable(self.training.pairs, n_dim):
+            return evidence.solve(solver, start, seed, advance, choose=choose)
         run = solver.solve(start, seed, advance, prune=choose, checkpoint=self.checkpoint)
         if variational and self._is_doubtful(run):
             # A map fitted to noise can be a local optimum, so a single point gets to compete.

@@ -17,7 +17,7 @@ assert list(people.participant[people.flagged]) == ["sim07", "sim22"]
 assert analysis.scores.loss.item() < 0.7 * analysis.scores.chance_loss.item()
 """,
     "experts_and_novices": """
-assert gain.mean() > 4 * gain.sem()
+assert compared.p_value <= 0.001
 np.testing.assert_allclose(weights["expert / novice"], weights["true ratio"], rtol=0.2)
 points = [np.vstack([each.get_offsets() for each in ax.collections]) for ax in axes]
 novices, experts = np.ptp(points, axis=1)

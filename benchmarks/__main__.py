@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 NAMES = ["peers", "accuracy", "scale", "features", "reading", "participants", "active"]
-NAMES += ["meaning", "evaluation", "preference", "null", "commands", "calibration"]
+NAMES += ["meaning", "sparse", "evaluation", "preference", "null", "commands", "calibration"]
 
 asked = sys.argv[1:] or ["peers"]
 if unknown := set(asked) - {*NAMES, "all"}:

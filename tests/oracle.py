@@ -127,3 +127,25 @@ def agreement(z, closeness):
     """The share of pairs of pairs that a square matrix orders as the truth does; ties are half."""
     truth, guess = -pdist(z), squareform(closeness, checks=False)
     return np.mean((np.sign(guess[:, None] - guess)[truth[:, None] > truth] + 1) / 2)
+
+
+def sparse_points(n_stimuli, n_dim, seed=0):
+    """Each stimulus has one dimension strongly, and one in ten of the others more weakly."""
+    rng = np.random.default_rng(seed)
+    z = rng.uniform(0.5, 1.5, (n_stimuli, n_dim)) * (rng.random((n_stimuli, n_dim)) < 0.1)
+    z[np.arange(n_stimuli), np.arange(n_stimuli) % n_dim] = rng.uniform(1, 2, n_stimuli)
+    return z
+
+
+def sparse_choices(z, n_trial, kind="oddoneout", seed=0, **fields):
+    """Observers whose log similarity is the inner product."""
+    rng, log_s = np.random.default_rng(seed), z @ z.T
+    cls, orders = {
+        "oddoneout": (trials.OddOneOutObservations, [[0, 1, 2], [0, 2, 1], [1, 2, 0]]),
+        "rank": (trials.RankObservations, [[0, 1, 2], [0, 2, 1]]),
+        "quadruplet": (trials.QuadrupletObservations, [[0, 1, 2, 3], [2, 3, 0, 1]]),
+    }[kind]
+    answers = shown(len(z), n_trial, len(orders[0]), rng)[:, orders]
+    strength = log_s[answers[..., 0], answers[..., 1]]
+    chosen = (strength + rng.gumbel(size=strength.shape)).argmax(axis=1)
+    return cls(answers[np.arange(n_trial), chosen], **fields)

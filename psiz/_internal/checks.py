@@ -116,3 +116,11 @@ def listing(items: Iterable[Any], most: int = 10) -> str:
     shown = [item.item() if isinstance(item, np.generic) else item for item in items]
     rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(map(repr, shown[:most])) + rest
+
+
+def has_distances(emb: Any, job: str) -> None:
+    """Refuse a sparse fit for a `job` that takes its points to lie in a map."""
+    if getattr(emb, "geometry", None) == "sparse":
+        raise ValueError(
+            f'{job} needs a map of distances, and this fit is sparse. Fit with geometry="distance".'
+        )

@@ -12,6 +12,7 @@ _shown, _, _shown_names = lazy_loader.attach(
     submod_attrs={
         "clusters": ["cluster"],
         "comparison": ["compare"],
+        "dimensions": ["read_dimensions"],
         "explanation": ["explain"],
         "groups": ["compare_groups"],
     },

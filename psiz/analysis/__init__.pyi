@@ -1,5 +1,6 @@
 import psiz.report.clusters
 import psiz.report.comparison
+import psiz.report.dimensions
 import psiz.report.explanation
 import psiz.report.groups
 
@@ -15,3 +16,4 @@ cluster = psiz.report.clusters.cluster
 compare = psiz.report.comparison.compare
 compare_groups = psiz.report.groups.compare_groups
 explain = psiz.report.explanation.explain
+read_dimensions = psiz.report.dimensions.read_dimensions

@@ -37,6 +37,8 @@ class Findings:
         `psiz.preprocess.check_participants` for everyone, with `excluded` and the fit's estimates.
     by_participant : bool
         Whether the folds held out whole participants, or single trials.
+    dimensions
+        For a sparse fit, the result of `read_dimensions`; otherwise None.
     groups, explanation, comparison, clusters
         The results of `compare_groups`, `explain`, `compare` and `cluster`, or None.
     skipped : list of str
@@ -56,6 +58,7 @@ class Findings:
     n_fold: int
     by_participant: bool
     groups: Any = field(default=None, kw_only=True)
+    dimensions: Any = field(default=None, kw_only=True)
     explanation: Any = field(default=None, kw_only=True)
     comparison: Any = field(default=None, kw_only=True)
     clusters: Any = field(default=None, kw_only=True)
@@ -74,7 +77,6 @@ class Findings:
 
     @property
     def interpretations(self) -> list[Any]:
-        """Those of `groups`, `explanation`, `comparison` and `clusters` that were made."""
-        return [
-            each for each in (self.groups, self.explanation, self.comparison, self.clusters) if each
-        ]
+        """Those of the results from `groups` to `clusters` that were made."""
+        made = self.groups, self.dimensions, self.explanation, self.comparison, self.clusters
+        return [each for each in made if each]

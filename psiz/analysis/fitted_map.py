@@ -46,6 +46,11 @@ class FittedMap:
         stimuli = self.emb.model.stimuli
         return stimuli.has_posterior and (self.group_id is None or stimuli.n_group == 1)
 
+    @property
+    def measure(self) -> str:
+        """What `dissimilarities` are, in words."""
+        return "distances" if self.emb.model.kernel.is_plain else "negative log similarities"
+
     def dissimilarities(self, draw: np.ndarray | None = None) -> np.ndarray:
         """Of all pairs, in SciPy's condensed order: at the points, or at one of `emb.sample_z`.
 
@@ -75,12 +80,16 @@ def is_fit(value: Any) -> bool:
     return hasattr(value, "group_z")
 
 
-def take_map(emb: Any, group_id: Any = None, component: int = 0) -> FittedMap:
-    """The map to analyse, or the reason why this fit has none."""
+def check_fit(emb: Any) -> None:
     if not is_fit(emb):
         raise TypeError(
             f"emb must be a fit, as psiz.fit and psiz.load return; got {type(emb).__name__}."
         )
+
+
+def take_map(emb: Any, group_id: Any = None, component: int = 0) -> FittedMap:
+    """The map to analyse, or the reason why this fit has none."""
+    check_fit(emb)
     if not emb.has_structure:
         raise ValueError("The fit found no structure in the judgments, so it has no map to study.")
     sets = emb.component

@@ -145,6 +145,7 @@ def find_differences(
     obs: Any, emb: Any, n_permutation: int, level: float, seed: int, **options: Any
 ) -> dict[str, Any]:
     """The fields of `GroupFindings`. `emb` is a Bayesian fit with the groups, if there is one."""
+    checks.has_distances(emb, "Comparing groups")
     checks.count("n_permutation", n_permutation, 19, 100_000)
     checks.number("level", level, 0, 1, strict=True)
     parts = with_named_groups([judged(part).without_strays()[0] for part in as_parts(obs)])

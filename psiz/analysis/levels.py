@@ -50,6 +50,7 @@ def scale(
         The probability of the intervals. A point estimate has none.
     """
     fitted = take_map(emb)
+    checks.has_distances(emb, "A scale")
     checks.number("level", level, 0, 1, strict=True)
     if emb.n_dim != 1:
         raise ValueError(

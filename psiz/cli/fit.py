@@ -20,6 +20,9 @@ def command(
         int | None,
         typer.Option(min=1, metavar="N", help="By default, as many as the data support."),
     ] = None,
+    geometry: Annotated[
+        str, typer.Option(metavar="NAME", help="distance for a map, or sparse for dimensions.")
+    ] = "distance",
     method: Annotated[
         str, typer.Option(metavar="NAME", help="bayes for a posterior, or map for a point.")
     ] = "bayes",
@@ -65,6 +68,7 @@ def command(
             study.parts,
             study.catalog,
             n_dim=n_dim,
+            geometry=geometry,
             method=method,
             n_restart=n_restart,
             similarity=similarity,

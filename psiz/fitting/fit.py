@@ -9,8 +9,10 @@ from psiz.catalog import Catalog
 from psiz.fitting.fingerprint import fingerprint
 from psiz.fitting.optimize.checkpoint import Checkpoint
 from psiz.fitting.optimize.dimension_selection import MAX_DIMENSIONS, DimensionSelection
+from psiz.fitting.optimize.sparse_dimensions import SparseDimensions
 from psiz.fitting.prepare.default_model import SIMILARITIES, DefaultModel, check_similarity
 from psiz.fitting.prepare.matching import usable
+from psiz.fitting.prepare.sparse_model import check_sparse
 from psiz.fitting.prepare.warm_start import Earlier
 from psiz.fitting.proxy import Proxy
 from psiz.fitting.restarts import best_of, resolve_seed
@@ -25,6 +27,7 @@ def fit(
     *,
     n_stimuli: int | None = None,
     n_dim: int | None = None,
+    geometry: str = "distance",
     method: str = "bayes",
     n_restart: int = 1,
     similarity: Any = None,
@@ -50,6 +53,9 @@ def fit(
         Needed only without a catalog, if the last stimuli are in no trial.
     n_dim : int, optional
         By default, as many dimensions as the data support.
+    geometry : "distance" or "sparse"
+        A map in which similarity falls with distance, or non-negative dimensions that most stimuli
+        lack, under an inner product. The latter needs choices, and has one map for all groups.
     method : "bayes" or "map"
         A posterior, or a point estimate. The latter is quicker when `n_dim` is given.
     n_restart : int
@@ -79,12 +85,15 @@ def fit(
     >>> scores["loss"] < scores["chance_loss"]
     True
     """
+    checks.option("geometry", geometry, ["distance", "sparse"])
     checks.option("method", method, ["bayes", "map"])
     checks.option("individual", individual, [None, False, True])
     n_dim = None if n_dim is None else checks.count("n_dim", n_dim, 1, MAX_DIMENSIONS)
     n_restart = checks.count("n_restart", n_restart)
     if init is not None and not isinstance(init, Proxy):
         raise TypeError(f"init must be an earlier fit; got {type(init).__name__}.")
+    if init is not None and init.geometry == "sparse":
+        raise ValueError("init cannot be a sparse fit. Fit all the trials afresh, without init.")
     if checkpoint is not None and seed is None:
         raise ValueError("A fit with a checkpoint needs a seed, or it could not be resumed.")
     seed = resolve_seed(seed)
@@ -96,7 +105,18 @@ def fit(
     similarity = check_similarity(_default_similarity(init) if similarity is None else similarity)
     earlier = None if init is None else Earlier.of(init.model, init.z, None)
     design = DefaultModel(parts, labels, similarity, individual)
-    attempt = DimensionSelection(design, n_dim, method == "bayes", seed, earlier)
+    attempt: DimensionSelection | SparseDimensions
+    if geometry == "sparse":
+        distance_only = {
+            'method="map"': method == "map",
+            "similarity": similarity != "exponential",
+            "individual": bool(individual),
+            "init": init is not None,
+        }
+        check_sparse(parts, distance_only)
+        attempt = SparseDimensions(design, n_dim, seed)
+    else:
+        attempt = DimensionSelection(design, n_dim, method == "bayes", seed, earlier)
     if checkpoint is not None:
         settings: dict[str, Any] = {
             "n_dim": n_dim,
@@ -105,6 +125,8 @@ def fit(
             "seed": seed,
         }
         settings["similarity"] = similarity
+        if geometry == "sparse":
+            settings["geometry"] = geometry
         if earlier is not None:
             names = earlier.labels.catalog.labels, earlier.labels.people, earlier.labels.groups
             settings["init"] = names, earlier.z, earlier.log_attention

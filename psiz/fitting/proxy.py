@@ -17,6 +17,7 @@ from psiz.fitting.restarter import Restarter
 from psiz.fitting.result import files, scores, similarities, tables
 from psiz.fitting.result.diagnostics import FitRecord
 from psiz.fitting.result.summary import Summary, summarize
+from psiz.keras.layers import SparseStimuli
 from psiz.keras.layers.base import overrides
 from psiz.keras.layers.variational import all_rows
 from psiz.models import Joint, PsychologicalEmbedding, serialization
@@ -79,6 +80,11 @@ class Proxy:
         return self.model.n_dim
 
     @property
+    def geometry(self) -> str:
+        """Either "distance" or "sparse", as in `psiz.fit`."""
+        return "distance" if self.model.kernel.has_distance else "sparse"
+
+    @property
     def component(self) -> np.ndarray:
         """(n_stimuli,) which set of linked stimuli each is in; -1 if it was in no trial."""
         return self.model.component
@@ -87,7 +93,8 @@ class Proxy:
     def z(self) -> np.ndarray:
         """(n_stimuli, n_dim) points or posterior means; NaN for a stimulus in no trial.
 
-        A fit leaves them centred, with the principal axes first.
+        A fit leaves them centred, with the principal axes first. A sparse fit's are posterior
+        medians, most of them zero, with the dimensions in the order of their sums.
         """
         return self.group_z(None)
 
@@ -134,8 +141,10 @@ class Proxy:
         """
         if (errors := self.model.errors()) is None:
             raise ValueError('A point estimate has no posterior to draw from; use method="bayes".')
-        draws = errors.draws(checks.count("n", n), np.random.default_rng(seed))
-        return self.model.stimuli.moments()[0] + draws
+        n, rng, stimuli = checks.count("n", n), np.random.default_rng(seed), self.model.stimuli
+        if isinstance(stimuli, SparseStimuli):
+            return stimuli.draws(n, rng)
+        return stimuli.moments()[0] + errors.draws(n, rng)
 
     def distance(self, z_q: ArrayLike, z_r: ArrayLike, group_id: Any = None) -> np.ndarray:
         """Between rows of (n, n_dim) coordinates, under one group's attention or the mean."""
@@ -161,7 +170,7 @@ class Proxy:
     def neighbors(self, stimuli: Any = None, k: int = 5, group_id: Any = None) -> pd.DataFrame:
         """The `k` nearest to each of `stimuli` (labels or indices; all by default), at any size.
 
-        The columns are label, rank, neighbor, distance and similarity.
+        The columns are label, rank, neighbor, distance (unless the fit is sparse) and similarity.
         """
         return similarities.neighbors(self.model, stimuli, k, group_id)
 
@@ -205,7 +214,13 @@ class Proxy:
         return tables.stimuli(self.model, self.z, self.z_sd)
 
     def dimensions(self) -> pd.DataFrame:
-        """Each dimension's spread, weight (share of the variance) and reliability (0 to 1)."""
+        """Each dimension's spread, weight (share of the variance) and reliability (0 to 1).
+
+        A sparse fit lists each dimension's top stimuli; see `psiz.analysis.read_dimensions`.
+        """
+        if self.geometry == "sparse":
+            again = self.record.reproducibility if self.record else []
+            return tables.sparse_dimensions(self.z, self.labels, again)
         return tables.dimensions(self.z, self.z_sd)
 
     def participants(self, level: float = 0.9) -> pd.DataFrame:

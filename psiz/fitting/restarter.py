@@ -50,6 +50,10 @@ class Restarter:
         n_record: int = 1,
         do_init: bool = False,
     ) -> None:
+        if not model.kernel.has_distance:
+            raise ValueError(
+                'A sparse model cannot be refitted in place. Use psiz.fit(obs, geometry="sparse").'
+            )
         self.model, self.compile_kwargs = model, dict(compile_kwargs or {})
         self.monitor, self.do_init = monitor, do_init
         self.n_restart = checks.count("n_restart", n_restart, 0 if do_init else 1)

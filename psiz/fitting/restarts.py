@@ -16,10 +16,12 @@ from psiz.fitting.prepare.training_set import TrainingSet
 from psiz.fitting.result import intervals
 from psiz.fitting.result.diagnostics import FitRecord
 from psiz.keras import backend
+from psiz.keras.layers import SparseStimuli
 from psiz.keras.weights import fixed_structure, name_of, set_values
 from psiz.models import PsychologicalEmbedding
 from psiz.models.uncertainty import LazyUncertainty
 from psiz.progress import track
+from psiz.utils.sparse_dimensions import column_correlations, matched_dimensions
 
 # Takes the restart's number, its seed, and a function to tell the share of its work just done.
 Attempt = Callable[[int, int, Callable[[float], None]], Run]
@@ -112,6 +114,12 @@ def best_of(
         chosen = model.n_dim if record.has_structure else 0
         record.plausible_n_dim = sorted({chosen, *evidence.plausible(log_evidence)})
         record.is_tentative = 0 in record.plausible_n_dim
+    if not model.kernel.has_distance:
+        record.geometry, record.is_tentative = "sparse", bool(runs[best].is_tentative)
+        others = [_points(run, is_placed) for i, run in enumerate(runs) if i != best]
+        z = loc[is_placed]
+        each = [column_correlations(z, matched_dimensions(z, other)) for other in others]
+        record.reproducibility = np.mean(each, axis=0).tolist() if each else []
     record.remember(parts)
     return model, record
 
@@ -123,10 +131,18 @@ def _attempt_once(attempt: Attempt, verbose: int | None, numbers: tuple[int, int
     return run
 
 
-def _some_distances(run: Run, is_placed: np.ndarray) -> np.ndarray:
+def _points(run: Run, is_placed: np.ndarray) -> np.ndarray:
     stimuli = run.model.stimuli
     z = run.values[name_of(run.model, stimuli.loc)][stimuli.weight_rows(is_placed)]
+    return np.maximum(z, 0) if isinstance(stimuli, SparseStimuli) else z
+
+
+def _some_distances(run: Run, is_placed: np.ndarray) -> np.ndarray:
+    """Or inner products, where the kernel has no distances."""
+    z = _points(run, is_placed)
     a, b = np.random.default_rng(0).integers(len(z), size=(2, 20_000))
+    if not run.model.kernel.has_distance:
+        return np.sum(z[a] * z[b], axis=1)[a != b]
     return np.linalg.norm(z[a] - z[b], axis=1)[a != b]
 
 

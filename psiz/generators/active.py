@@ -63,6 +63,7 @@ class ActiveGenerator:
             from psiz.fitting.observer import as_proxy
 
             emb = as_proxy(emb)
+            checks.has_distances(emb, "Active selection")
             labels, index = self._match(emb)
             self._choose(rows, emb, index, group_id, rng)
         rows = self.random.shuffled(rng.permutation(rows), rng)

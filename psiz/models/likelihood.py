@@ -51,11 +51,11 @@ class Likelihood(NamedTuple):
         n_pair, n_dim = self.count_pairs(blocks) / n_batch, self.stimuli.n_dim
         n_entry = self.kernel.n_weighting * self._n_row**2
         is_euclidean = self.kernel.is_euclidean
-        by_product = is_euclidean and may_round
+        by_product = self.kernel.has_product_table or (is_euclidean and may_round)
         reach = n_pair * (max(1, n_dim / 2) if by_product else 1)
         most = min(reach, MAX_TABLE_ENTRIES / (1 if by_product else n_dim / 4))
         tabulate = None
-        if self.kernel.is_plain and n_entry <= most:
+        if self.kernel.has_table and n_entry <= most:
             tabulate = "similarity" if n_entry <= n_pair else "distance"
         configs = tuple((part, block.config) for part, block in blocks)
         return Route(configs, tabulate, is_euclidean, by_product and tabulate is not None)

@@ -153,6 +153,7 @@ def _invented(
 def _from_pilot(pilot: Proxy, seeds: range) -> tuple[list[np.ndarray], str]:
     if not isinstance(pilot, Proxy):
         raise TypeError(f"pilot must be a fit, from psiz.fit; got {type(pilot).__name__}.")
+    checks.has_distances(pilot, "A plan")
     checks.count("The pilot's n_stimuli", pilot.n_stimuli, 4, MAX_STIMULI)
     if not pilot.has_structure:
         raise ValueError(

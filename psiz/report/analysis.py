@@ -60,6 +60,7 @@ def analyze(
     catalog: Catalog | None = None,
     *,
     n_dim: int | None = None,
+    geometry: str = "distance",
     method: str = "bayes",
     n_restart: int = 1,
     similarity: Any = None,
@@ -83,8 +84,9 @@ def analyze(
 
     Parameters
     ----------
-    obs, catalog, n_dim, method, n_restart, similarity, individual, seed
-        As in `psiz.fit`. Only the final fit makes more than one start.
+    obs, catalog, n_dim, geometry, method, n_restart, similarity, individual, seed
+        As in `psiz.fit`. Only the final fit makes more than one start. A sparse analysis also
+        fits two halves of the study, to see which dimensions come back.
     exclude : list of str
         Participants to leave out, by name.
     exclude_flagged : bool
@@ -116,7 +118,8 @@ def analyze(
         # A fold may lack the last stimuli, and must still score them.
         catalog = Catalog(range(max(part.n_stimuli for part in given)))
     options = {"n_dim": n_dim, "method": method, "similarity": similarity, "individual": individual}
-    interpret = interpreter(given, catalog, attributes, models, clusters, seed, options)
+    options["geometry"] = geometry
+    interpret = interpreter(given, catalog, attributes, models, clusters, seed, options, n_jobs)
     fit = Fitter(catalog, options | {"seed": seed})
     fit = fit.resumable(given, None if checkpoint is None else Path(checkpoint))
 

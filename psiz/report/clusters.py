@@ -48,8 +48,8 @@ class Clusters(ClusterFindings, Sectioned):
     def method_paragraph(self) -> str:
         linkage = "Ward's" if self.method == "ward" else self.method
         text = (
-            f"The stimuli were clustered hierarchically on their fitted distances, with {linkage} "
-            f"linkage, and the tree was cut into {self.n_cluster} clusters"
+            f"The stimuli were clustered hierarchically on their fitted {self.map.measure}, with "
+            f"{linkage} linkage, and the tree was cut into {self.n_cluster} clusters"
         )
         if self.is_chosen:
             text += (

@@ -35,9 +35,7 @@ _PERSON_EFFECTS = {"offset": "rating offset", "scale_use": "range on the rating 
 def likelihood(analysis: Findings) -> list[str]:
     model, families = analysis.emb.model, [obs.family for obs in analysis.obs]
     sentences = [
-        "We fitted a psychological embedding (Roads & Mozer, 2019), in which each stimulus is a "
-        "point, and similarity falls with the Euclidean distance between points.",
-        _similarity(analysis.emb),
+        *_geometry(analysis.emb),
         *dict.fromkeys(
             _LIKELIHOODS[kind.name]
             if kind.is_built_in and kind.name in _LIKELIHOODS
@@ -58,11 +56,16 @@ def estimation(analysis: Findings) -> list[str]:
     emb, n_restart = analysis.emb, analysis.settings["n_restart"]
     assert emb.record is not None
     priors = "Coordinates had normal priors around zero, with an estimated variance per dimension"
+    if is_sparse := emb.geometry == "sparse":
+        priors = (
+            "Each value was zero or else exponentially distributed (a spike-and-slab prior), with "
+            "the share of zeros and the mean of the rest estimated per dimension"
+        )
     who = ["between participants"] * bool(_person_effects(emb.model))
     if who := who + ["between groups"] * (emb.model.kernel.n_group > 1):
         priors += f", and differences {joined(who)} had hierarchical normal priors"
     sentences = [f"{priors}."]
-    if emb.model.kernel.similarity.trainable_weights:
+    if not is_sparse and emb.model.kernel.similarity.trainable_weights:
         sentences.append(
             "The similarity function's parameters had normal priors on an unbounded scale."
         )
@@ -74,10 +77,16 @@ def estimation(analysis: Findings) -> list[str]:
             "The posterior was approximated by mean-field variational inference (Blei et al., "
             f"2017){start}."
         )
+    if is_sparse:
+        sentences.append(
+            "It started from a point estimate under an L1 penalty, and we report its medians."
+        )
     if n_restart > 1:
         sentences.append(f"The best of {n_restart} starts was kept.")
     if not emb.record.converged:
         sentences.append("The optimisation had not converged when it reached its limit of steps.")
+    if not emb.has_structure and is_sparse:
+        return [*sentences, "The judgments supported no dimension."]
     if not emb.has_structure:
         return [*sentences, "The judgments showed no structure that could be told from guessing."]
     sentences += _dimensions(emb, is_fixed=bool(analysis.settings["n_dim"]))
@@ -89,10 +98,27 @@ def estimation(analysis: Findings) -> list[str]:
         )
     if (n_set := emb.component.max() + 1) > 1:
         sentences.append(
-            f"The stimuli fell into {n_set:,} sets that no trial compared, so only distances "
+            f"The stimuli fell into {n_set:,} sets that no trial compared, so only "
+            f"{'similarities' if is_sparse else 'distances'} "
             "within a set are defined."
         )
     return sentences
+
+
+def _geometry(emb: Any) -> list[str]:
+    if emb.geometry == "sparse":
+        sentences = [
+            "We fitted a sparse embedding, as in SPoSE (Hebart et al., 2020) and VICE "
+            "(Muttenthaler et al., 2022) but with a prior of its own: each stimulus has a "
+            "non-negative value on each dimension, and the similarity of two stimuli is the "
+            "exponential of their inner product."
+        ]
+        return sentences + ["The groups were pooled."] * (len(emb.model.labels.groups or ()) > 1)
+    return [
+        "We fitted a psychological embedding (Roads & Mozer, 2019), in which each stimulus is a "
+        "point, and similarity falls with the Euclidean distance between points.",
+        _similarity(emb),
+    ]
 
 
 def _similarity(emb: Any) -> str:
@@ -122,6 +148,11 @@ def _dimensions(emb: Any, *, is_fixed: bool) -> list[str]:
     found = counted(emb.n_dim, "dimension")
     if is_fixed:
         sentences = [f"The embedding was given {found}."]
+    elif emb.geometry == "sparse":
+        sentences = [
+            "The fit began with spare dimensions, and kept those on which two or more stimuli lay "
+            f"over two posterior standard deviations above zero, which left {found}."
+        ]
     elif emb.record.method != "bayes":
         sentences = [f"It had {found}, the number that a preliminary Bayesian fit supported."]
     elif emb.record.log_evidence:

@@ -7,6 +7,9 @@ REFERENCES = {
     "Blei et al., 2017": "Blei, D. M., Kucukelbir, A., & McAuliffe, J. D. (2017). Variational "
     "inference: A review for statisticians. Journal of the American Statistical Association, 112, "
     "859-877.",
+    "Hebart et al., 2020": "Hebart, M. N., Zheng, C. Y., Pereira, F., & Baker, C. I. (2020). "
+    "Revealing the multidimensional mental representations of natural objects underlying human "
+    "similarity judgements. Nature Human Behaviour, 4, 1173-1185.",
     "Hennig, 2007": "Hennig, C. (2007). Cluster-wise assessment of cluster stability. "
     "Computational Statistics & Data Analysis, 52, 258-271.",
     "Holm, 1979": "Holm, S. (1979). A simple sequentially rejective multiple test procedure. "
@@ -16,6 +19,9 @@ REFERENCES = {
     "Luce, 1959": "Luce, R. D. (1959). Individual choice behavior: A theoretical analysis. Wiley.",
     "McCullagh, 1980": "McCullagh, P. (1980). Regression models for ordinal data. Journal of the "
     "Royal Statistical Society, Series B, 42, 109-142.",
+    "Muttenthaler et al., 2022": "Muttenthaler, L., Zheng, C. Y., McClure, P., Vandermeulen, R. "
+    "A., Hebart, M. N., & Pereira, F. (2022). VICE: Variational interpretable concept embeddings. "
+    "Advances in Neural Information Processing Systems, 35.",
     "Nili et al., 2014": "Nili, H., Wingfield, C., Walther, A., Su, L., Marslen-Wilson, W., & "
     "Kriegeskorte, N. (2014). A toolbox for representational similarity analysis. PLoS "
     "Computational Biology, 10, e1003553.",

@@ -12,6 +12,7 @@ from psiz.analysis.stimulus_tables import Lookup
 from psiz.catalog import Catalog
 from psiz.report.clusters import cluster
 from psiz.report.comparison import compare
+from psiz.report.dimensions import read_dimensions
 from psiz.report.explanation import explain
 from psiz.report.groups import compare_groups
 from psiz.trials import Observations
@@ -26,10 +27,13 @@ def interpreter(
     clusters: bool | int,
     seed: int,
     options: dict[str, Any],
+    n_jobs: int | None,
 ) -> Callable[[Any, list[Observations]], dict[str, Any]]:
     """Check the inputs before any fit. The result takes the fit and its trials, for `Findings`."""
     jobs: dict[str, Callable[[Any, list[Observations]], Any]] = {}
-    if len({name for obs in with_named_groups(parts) for name in _group_names(obs)}) > 1:
+    if options["geometry"] == "sparse":  # which pools the groups
+        jobs["dimensions"] = lambda emb, kept: read_dimensions(emb, kept, seed=seed, n_jobs=n_jobs)
+    elif len({name for obs in with_named_groups(parts) for name in _group_names(obs)}) > 1:
         shared = {name: options[name] for name in ("n_dim", "similarity")}
         jobs["groups"] = lambda emb, kept: compare_groups(
             kept, emb.catalog, seed, emb=emb if emb.record.method == "bayes" else None, **shared

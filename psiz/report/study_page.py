@@ -1,6 +1,5 @@
 """The report of a similarity study."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,13 +18,13 @@ from psiz.report.reported import PARTICIPANTS_FILE
 from psiz.report.study_files import has_attention
 from psiz.visualize.diagnostics import LOW, attention_size
 from psiz.visualize.maps import map_size
+from psiz.visualize.marks import has_pictures
 from psiz.visualize.points import has_structure
 from psiz.visualize.similarities import heatmap_size
 from psiz.visualize.style import new_axes
 
 MAX_SETS_DRAWN, MAX_STIMULI_LISTED, N_NEAREST = 3, 500, 3
 _HEADINGS = HEADINGS | {name: name for name in ("sensitivity", "flagged", "excluded")}
-_IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
 
 
 def build_page(analysis: Findings) -> Page:
@@ -85,6 +84,8 @@ class _Builder:
 
     def map(self, section: Section) -> None:
         emb = self.emb
+        if emb.geometry == "sparse":  # no two of its dimensions make a map
+            return
         caption = "Stimuli that lie close together were judged alike. Direction means nothing."
         n_set = emb.component.max() + 1 if self.has_structure else 1
         for number in range(min(n_set, MAX_SETS_DRAWN)):
@@ -94,17 +95,14 @@ class _Builder:
             section.figure(ax, caption, f"map-{number + 1}" if number else "map")
         if n_set > MAX_SETS_DRAWN:
             section.paragraph(f"These are the largest of {n_set:,} sets that no trial compares.")
-        paths = [Path(file) for file in emb.catalog.filepath()[:20]]
-        if self.has_structure and any(
-            p.suffix.lower() in _IMAGE_SUFFIXES and p.is_file() for p in paths
-        ):
+        if self.has_structure and has_pictures(emb.catalog):
             ax = visualize.plot_map(emb, ax=new_axes((9, 7.2)), images=True, ellipses=False)
             section.figure(ax, "The same map, with the stimuli themselves.", "map-images")
 
     def scale(self, section: Section) -> None:
         emb = self.emb
         is_scale = self.has_structure and emb.n_dim == 1 and "quadruplet" in emb.record.n_trial
-        if is_scale and np.sum(emb.component == 0) >= MIN_STIMULI:
+        if is_scale and emb.geometry == "distance" and np.sum(emb.component == 0) >= MIN_STIMULI:
             found = levels.scale(emb, seed=self.seed)
             caption = (
                 "The map as a scale from 0 to 1. A stimulus's level is its label if all the labels "
@@ -221,6 +219,13 @@ class _Builder:
         if not self.has_structure:
             return
         emb = self.emb
+        if emb.geometry == "distance":
+            self._shape(section)
+        ax = visualize.plot_restarts(emb, ax=new_axes(LOW))
+        section.figure(ax, "The objective as the fit went on. It should level off.", "restarts")
+
+    def _shape(self, section: Section) -> None:
+        emb = self.emb
         caption = "How much of the map lies along each dimension."
         if emb.z_sd is not None:
             caption += " Reliability is the share of that spread which is not uncertainty."
@@ -234,5 +239,3 @@ class _Builder:
             visualize.plot_attention(emb, ax=ax, of=of, rename=names)
             caption = f"The weight that each {of} gives to each dimension; 1 is average."
             section.figure(ax, caption, f"{of}-attention")
-        ax = visualize.plot_restarts(emb, ax=new_axes(LOW))
-        section.figure(ax, "The objective as the fit went on. It should level off.", "restarts")

@@ -19,6 +19,7 @@ from .scaling import plot_shepard as plot_shepard
 from .similarities import plot_kernel as plot_kernel
 from .similarities import plot_neighbors as plot_neighbors
 from .similarities import plot_similarity as plot_similarity
+from .top_stimuli import plot_top_stimuli as plot_top_stimuli
 from .weights import embedding_input_dimension as embedding_input_dimension
 from .weights import embedding_output_dimension as embedding_output_dimension
 from .weights import heatmap_embeddings as heatmap_embeddings

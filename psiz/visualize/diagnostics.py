@@ -25,7 +25,8 @@ def plot_dimensions(emb: Any, *, ax: Axes | None = None) -> Axes:
         return text.say(ax, text.NO_STRUCTURE)
     table = emb.dimensions()
     number = np.arange(1, len(table) + 1)
-    shown: dict[str, Any] = {"share of the variance": ax.bar(number, table.weight, 0.6, color=BLUE)}
+    total = "sum of coordinates" if emb.geometry == "sparse" else "variance"
+    shown: dict[str, Any] = {f"share of the {total}": ax.bar(number, table.weight, 0.6, color=BLUE)}
     if "reliability" in table:
         shown["reliability"] = ax.scatter(number, table.reliability, color=style.PALETTE[1])
     _count_dimensions(ax, len(table))

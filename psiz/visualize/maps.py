@@ -74,6 +74,7 @@ def plot_map(
         checks.number("image_size", image_size, 4, 720)
     whole = Points.of(emb, group_id).weighted(emb, group_id).linked(component)
     if ellipses and whole.covariance is None:
+        checks.has_distances(emb, "Drawing ellipses")
         raise ValueError('ellipses need a posterior; fit with method="bayes".')
     ax = style.get_axes(ax, map_size(emb, labels))
     if not has_structure(emb) or not whole.has_spread:
@@ -114,6 +115,8 @@ def plot_alignment(
     Fits are matched by label and arrays by row. The correlation of their distances, which is
     taken in all dimensions, shows above the plot.
     """
+    for each in (emb, other):
+        checks.has_distances(each, "Aligning")
     a, b = Points.of(emb).linked(0), Points.of(other).linked(0)
     if a.catalog.has_labels and b.catalog.has_labels:
         keys = [np.array(each.catalog.labels, object)[each.index] for each in (a, b)]

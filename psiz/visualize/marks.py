@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from PIL import Image
 
 from psiz._internal import checks
+from psiz.catalog import Catalog
 from psiz.visualize import style, text
 from psiz.visualize.placement import Placer
 from psiz.visualize.points import Points, spread_out
@@ -23,6 +24,7 @@ MAX_LABELS, MAX_IMAGES, MAX_CLASSES = 250, 2_000, 28
 N_SAMPLED_LABELS = 60
 MIN_IMAGE_POINTS, MAX_IMAGE_POINTS, IMAGE_SHARE = 16, 56, 0.3  # of the axes, by default
 
+_IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".gif", ".bmp", ".tif", ".tiff", ".webp"}
 _CLASS_COLORS = style.PALETTE[:7]
 _MARKERS = "os^DvPX*<>h"  # 11 shapes and 7 colours pair up differently for 77 classes
 
@@ -144,15 +146,8 @@ def add_images(
         area = ax.bbox.width * ax.bbox.height * (72 / ax.figure.dpi) ** 2
         size = np.clip(np.sqrt(IMAGE_SHARE * area / len(named)), MIN_IMAGE_POINTS, MAX_IMAGE_POINTS)
     n_pixel = round(size / 72 * style.PRINT_DPI)
-    tags, unreadable = {}, []
-    for row in named[spread_out(xy[named], MAX_IMAGES)]:
-        try:
-            with Image.open(Path(files[row]).expanduser()) as image:
-                image.thumbnail((n_pixel, n_pixel))
-                pixels = np.asarray(image.convert("RGBA"))
-        except (OSError, Image.DecompressionBombError):
-            unreadable.append(str(files[row]))
-            continue
+    rows, tags = named[spread_out(xy[named], MAX_IMAGES)], {}
+    for row, pixels in thumbnails(files, rows, n_pixel, "points").items():
         picture = OffsetImage(pixels, zoom=size / max(pixels.shape[:2]))
         tags[row] = AnnotationBbox(
             picture, tuple(xy[row]), (0, 0), boxcoords="offset points", frameon=False, pad=0
@@ -160,12 +155,6 @@ def add_images(
         if paint is not None:
             tags[row].patch.set(visible=True, edgecolor=paint[row], linewidth=2)
         ax.add_artist(tags[row])
-    if unreadable:
-        warnings.warn(
-            f"These images could not be read, and are drawn as points: "
-            f"{checks.listing(unreadable, 3)}. Set catalog.common_path to their folder.",
-            stacklevel=3,
-        )
     if tags:
         Placer.of(ax).add(xy[list(tags)], list(tags.values()), None)
     if len(bare := np.setdiff1d(np.arange(len(xy)), list(tags))) and len(named) <= MAX_IMAGES:
@@ -174,3 +163,30 @@ def add_images(
             xy[bare, 0], xy[bare, 1], s=20, c=colors, edgecolors="white", linewidths=0.6, zorder=4
         )
     return [f"pictures of {MAX_IMAGES:,}"] * (len(named) > MAX_IMAGES)
+
+
+def has_pictures(catalog: Catalog) -> bool:
+    """Whether any of the first stimuli's files is a picture that is there."""
+    paths = map(Path, catalog.filepath()[:20])
+    return any(path.suffix.lower() in _IMAGE_SUFFIXES and path.is_file() for path in paths)
+
+
+def thumbnails(
+    files: np.ndarray, rows: np.ndarray, n_pixel: int, instead: str
+) -> dict[int, np.ndarray]:
+    """The pixels of these rows' files. It warns that any unreadable are drawn as `instead`."""
+    pictures, unreadable = {}, []
+    for row in rows:
+        try:
+            with Image.open(Path(files[row]).expanduser()) as image:
+                image.thumbnail((n_pixel, n_pixel))
+                pictures[row] = np.asarray(image.convert("RGBA"))
+        except (OSError, Image.DecompressionBombError):
+            unreadable.append(str(files[row]))
+    if unreadable:
+        warnings.warn(
+            f"These images could not be read, and are drawn as {instead}: "
+            f"{checks.listing(unreadable, 3)}. Set catalog.common_path to their folder.",
+            stacklevel=4,
+        )
+    return pictures

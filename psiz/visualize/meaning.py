@@ -142,7 +142,7 @@ def plot_dendrogram(clusters: Any, *, ax: Axes | None = None) -> Axes:
     colors = [paint[number] if number >= 0 else style.MUTED for number in owner[n:]]
     ax.add_collection(LineCollection(links, colors=colors, linewidths=1.2 if n <= 250 else 0.6))
     ax.set(xlim=(0, 1.03 * height.max() or 1), ylim=(n - 0.3, -0.7), yticks=[])
-    ax.set_xlabel(f"Distance ({clusters.method} linkage)")
+    ax.set_xlabel(f"{clusters.map.measure.capitalize()} ({clusters.method} linkage)")
     ax.spines["left"].set_visible(False)
     if n <= MAX_NAMED_LEAVES:
         names = np.array(clusters.map.catalog.short_labels, object)[clusters.map.index]

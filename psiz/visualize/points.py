@@ -27,7 +27,8 @@ class Points:
         if hasattr(emb, "group_z"):
             z, catalog, component = emb.group_z(group_id), emb.catalog, emb.component
             has_own_maps = group_id is not None and emb.model.stimuli.n_group > 1
-            errors = None if has_own_maps else emb.model.errors()
+            is_normal = emb.geometry == "distance"  # a sparse posterior is no ellipse
+            errors = emb.model.errors() if is_normal and not has_own_maps else None
             covariance = errors and errors.covariances()
         else:
             z = np.asarray(emb, float) if isinstance(emb, np.ndarray | list) else np.empty(0)

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 from matplotlib.axes import Axes
 
+from psiz._internal import checks
 from psiz.visualize import style, text
 from psiz.visualize.points import Points, has_structure
 
@@ -34,15 +35,20 @@ def plot_similarity(
         return text.say(ax, text.NO_STRUCTURE)
     n, hierarchy = len(points), scipy.cluster.hierarchy
     is_linked = points.component[:, None] == points.component
-    distance = emb.distance(points.z[:, None], points.z, group_id)
+    similarity = emb.similarity(points.z[:, None], points.z, group_id)
+    if is_sparse := emb.geometry == "sparse":
+        similarity = np.log(similarity)
+        distance = similarity.max() - similarity
+    else:
+        distance = emb.distance(points.z[:, None], points.z, group_id)
     distance = np.where(is_linked, distance, 2 * distance.max())[np.triu_indices(n, 1)]
     order = hierarchy.leaves_list(hierarchy.linkage(distance, "average", optimal_ordering=True))
-    similarity = emb.similarity(points.z[:, None], points.z, group_id)
     shown = np.where(is_linked & ~np.eye(n, dtype=bool), similarity, np.nan)[np.ix_(order, order)]
     colormap = matplotlib.colormaps[style.SEQUENTIAL].with_extremes(bad="0.92")
     norm = matplotlib.colors.PowerNorm(0.5)  # most similarities are near 0
     image = ax.imshow(shown, cmap=colormap, norm=norm, interpolation="nearest")
-    ax.figure.colorbar(image, ax=ax, label="Similarity", shrink=min(0.7, 40 / n + 0.1), aspect=25)
+    label = "Inner product (log similarity)" if is_sparse else "Similarity"
+    ax.figure.colorbar(image, ax=ax, label=label, shrink=min(0.7, 40 / n + 0.1), aspect=25)
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_visible(False)
     size = float(np.clip(0.75 * 72 * ax.bbox.height / ax.figure.dpi / n, 5, 9))
@@ -77,6 +83,7 @@ def plot_neighbors(
 
 def plot_kernel(emb: Any, *, ax: Axes | None = None, seed: int = 0) -> Axes:
     """Draw how similarity falls with distance, over the distances that the map has."""
+    checks.has_distances(emb, "plot_kernel")
     points = Points.of(emb).linked(0)
     ax = style.get_axes(ax, (6.4, 3.4))
     if not has_structure(emb) or not points.has_spread:

@@ -9,6 +9,7 @@ from psiz.fitting.optimize import adam, axes, lbfgs
 from psiz.fitting.optimize.checkpoint import Checkpoint
 from psiz.fitting.optimize.objective import Objective, Problem
 from psiz.fitting.prepare.starts import Starts
+from psiz.fitting.prepare.training_set import STEPS_PER_PASS
 from psiz.keras import backend
 from psiz.keras.weights import Values
 from psiz.models import PsychologicalEmbedding
@@ -24,6 +25,7 @@ class Run(NamedTuple):
     n_step: int
     converged: bool
     log_evidence: dict[int, float] | None = None  # of each number of dimensions that was compared
+    is_tentative: bool = False  # of sparse dimensions that do not clearly beat guessing
 
     def is_supported(self, loc: np.ndarray, scale: np.ndarray) -> np.ndarray:
         """Which dimensions of its posterior the data speak for."""
@@ -35,9 +37,10 @@ class Run(NamedTuple):
 class Solver:
     """Holds what all the starts of one model on one training set share."""
 
-    def __init__(self, starts: Starts, seed: int) -> None:
+    def __init__(self, starts: Starts, seed: int, max_batches: int = STEPS_PER_PASS) -> None:
         self.starts, self.model, training = starts, starts.model, starts.training
-        route, batches, pairs_per_step = training.batches(self.model, np.random.default_rng(seed))
+        rng = np.random.default_rng(seed)
+        route, batches, pairs_per_step = training.batches(self.model, rng, max_batches=max_batches)
         objective = Objective(self.model, route)
         self.parameters = parameters = objective.parameters
         self.points = parameters.name_of(self.model.stimuli.loc)

@@ -33,6 +33,7 @@ class TrainingSet:
         model: PsychologicalEmbedding,
         rng: np.random.Generator,
         blur: Blur | None = None,
+        max_batches: int = STEPS_PER_PASS,
     ) -> tuple[Route, list[dict[str, Tensor]], int]:
         """The route, each block's arrays with minibatches on a first axis, and pairs per step.
 
@@ -47,7 +48,7 @@ class TrainingSet:
         n_pair = likelihood.count_pairs(sized)
         n_batch = 1
         if n_pair > MAX_FULL_BATCH_PAIRS:
-            n_batch = min(n_pair // MIN_BATCH_PAIRS, STEPS_PER_PASS)
+            n_batch = min(n_pair // MIN_BATCH_PAIRS, max_batches)
             n_batch = min(n_batch, max(len(block.rows) for _, block in sized))
         # Accelerators multiply matrices in reduced precision, which would spoil short distances.
         route = likelihood.route(sized, n_batch=n_batch, may_round=backend.on_cpu())

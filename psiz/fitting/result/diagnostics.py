@@ -42,6 +42,9 @@ class FitRecord:
         In a small study, the log marginal likelihood of each number of dimensions compared.
     plausible_n_dim : list of int
         Those that the best one beats by odds of less than 20 to 1; 0 is no structure.
+    reproducibility : list of float
+        After several starts of a sparse fit, each dimension's mean correlation with its match in
+        the others. `agreement` then compares inner products.
     device : str
         Where the fit ran, such as "CPU:0" or "GPU:0".
     """
@@ -62,6 +65,8 @@ class FitRecord:
     is_tentative: bool = False
     plausible_n_dim: list[int] = field(default_factory=list)
     log_evidence: list[list[float]] = field(default_factory=list)
+    geometry: str = "distance"
+    reproducibility: list[float] = field(default_factory=list)
     training_scores: dict[str, dict[str, float]] | None = None  # worked out when first needed
     fingerprints: list[int] = field(default_factory=list)
     training_sample: list[Observations] = field(default_factory=list)  # not saved
@@ -127,7 +132,10 @@ class FitRecord:
 
     def routine_notes(self) -> list[str]:
         """The notes that call for no action."""
-        return [f"{self.n_catch:,} catch trials were left out of the fit."] if self.n_catch else []
+        notes = [f"{self.n_catch:,} catch trials were left out of the fit."] if self.n_catch else []
+        if self.geometry == "sparse" and len(self.names.groups or ()) > 1:
+            notes.append("The groups were pooled: a sparse fit has no weights for each.")
+        return notes
 
     def dimension_note(self) -> list[str]:
         """A sentence, if the data leave the number of dimensions open."""
@@ -155,7 +163,12 @@ class FitRecord:
                 + "; ".join(f"[{checks.listing(labels, 6)}]" for labels in sets[:5])
                 + ("; and more." if len(sets) > 5 else ".")
             )
-        if not self.has_structure:
+        if not self.has_structure and self.geometry == "sparse":
+            notes.append(
+                "The judgments support no sparse dimension, so the fit predicts at chance. They "
+                'may be too few or too noisy; geometry="distance" needs fewer.'
+            )
+        elif not self.has_structure:
             notes.append(
                 "The judgments show no structure: they are too few or too noisy to tell from "
                 "guessing, so the map is a single point and predicts at chance."

@@ -80,15 +80,10 @@ def neighbors(model: PsychologicalEmbedding, stimuli: Any, k: int, group_id: Any
         row, rank = np.indices(near.shape).reshape(2, -1)
         found.append((queries[row], rank + 1, near.ravel()))
     a, rank, b = map(np.concatenate, zip(*found, strict=True))
-    return pd.DataFrame(
-        {
-            "label": labels[a],
-            "rank": rank,
-            "neighbor": labels[b],
-            "distance": distance(model, z[a], z[b], group_id),
-            "similarity": similarity(model, z[a], z[b], group_id),
-        }
-    )
+    table = pd.DataFrame({"label": labels[a], "rank": rank, "neighbor": labels[b]})
+    if model.kernel.has_distance:
+        table["distance"] = distance(model, z[a], z[b], group_id)
+    return table.assign(similarity=similarity(model, z[a], z[b], group_id))
 
 
 def _nearest(
@@ -112,8 +107,10 @@ def _chunks(rows: np.ndarray, size_each: int) -> Iterator[np.ndarray]:
 
 def _context(model: PsychologicalEmbedding, group_id: Any) -> Context | None:
     if isinstance(group_id, str) and not model.n_groups:
-        model.labels.group_index(group_id, 1)  # refuses a group that the fit never saw
-    if group_id is None or (model.kernel.n_group == 1 and model.kernel.is_plain):
+        # It refuses a group that the fit never saw.
+        model.labels.group_index(group_id, len(model.labels.groups or [0]))
+    is_for_all = model.kernel.is_plain or not model.kernel.reads_context
+    if group_id is None or (model.kernel.n_group == 1 and is_for_all):
         return None
     if model.kernel.n_group > 1:
         group_id = model.labels.group_index(group_id, model.kernel.n_group)

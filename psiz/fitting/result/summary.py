@@ -35,8 +35,7 @@ class Summary(Displayed):
 def summarize(emb: Any, held_out: Any) -> Summary:
     """Of a `Proxy`."""
     record = emb.record
-    kernel = type(emb.model.kernel.similarity).__name__.removesuffix("Similarity")
-    facts = {"Kernel": f"{kernel} ({', '.join(f'{k} {_number(v)}' for k, v in emb.theta.items())})"}
+    facts = {"Kernel": _kernel(emb)}
     if emb.model.lapse is not None:
         facts["Lapses"] = f"{emb.model.lapse.share:.1%} of choices look like guesses"
     if emb.is_individual:
@@ -50,8 +49,9 @@ def summarize(emb: Any, held_out: Any) -> Summary:
         state = "converged" if record.converged else "not converged"
         facts["Convergence"] = f"{state} after {record.best.n_step:,} steps"
         if (n_restart := len(record.restarts)) > 1:
+            compared = "distances" if emb.geometry == "distance" else "inner products"
             facts["Restarts"] = (
-                f"best of {n_restart}; distances agree at r = {record.agreement:.3f}"
+                f"best of {n_restart}; {compared} agree at r = {record.agreement:.3f}"
             )
         scores += [
             {"trials": "training", "kind": kind} | figures
@@ -81,6 +81,13 @@ def summarize(emb: Any, held_out: Any) -> Summary:
         f"in {emb.n_dim} dimension{'s' * (emb.n_dim > 1)}" if has_structure else "with no structure"
     )
     return Summary(f"{estimate} of {emb.n_stimuli:,} stimuli {shape}", facts, tables, notes)
+
+
+def _kernel(emb: Any) -> str:
+    if emb.geometry == "sparse":
+        return f"inner product; {np.mean(emb.z[emb.component >= 0] == 0):.0%} of coordinates are 0"
+    name = type(emb.model.kernel.similarity).__name__.removesuffix("Similarity")
+    return f"{name} ({', '.join(f'{k} {_number(v)}' for k, v in emb.theta.items())})"
 
 
 def _name_for(overlap: float) -> str:

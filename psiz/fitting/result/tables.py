@@ -11,6 +11,9 @@ from psiz.fitting.optimize.axes import reliability
 from psiz.keras.layers import SignedSensitivity
 from psiz.keras.layers.variational import Effect, all_rows
 from psiz.models import PsychologicalEmbedding
+from psiz.utils.sparse_dimensions import top_rows
+
+N_TOP = 4
 
 
 def dimension_names(n_dim: int, prefix: str = "dim") -> list[str]:
@@ -33,6 +36,19 @@ def dimensions(z: np.ndarray, sd: np.ndarray | None) -> pd.DataFrame:
     table = {"spread": np.sqrt(variance), "weight": variance / (variance.sum() or 1)}
     if sd is not None:
         table["reliability"] = reliability(z[is_placed], sd[is_placed])
+    return pd.DataFrame(table, pd.Index(dimension_names(z.shape[1]), name="dimension"))
+
+
+def sparse_dimensions(z: np.ndarray, labels: list[str], again: list[float]) -> pd.DataFrame:
+    """`again` is each dimension's correlation with its match in other restarts, if any."""
+    z = np.nan_to_num(z)
+    table: dict[str, Any] = {
+        "weight": z.sum(axis=0) / (z.sum() or 1),
+        "n_stimuli": np.count_nonzero(z, axis=0),
+    }
+    if again:
+        table["r_restarts"] = again
+    table["top"] = [", ".join(labels[row] for row in rows) for rows in top_rows(z, N_TOP)]
     return pd.DataFrame(table, pd.Index(dimension_names(z.shape[1]), name="dimension"))
 
 

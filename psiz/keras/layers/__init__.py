@@ -18,6 +18,7 @@ from psiz.keras.layers.similarity import (
     StudentsTSimilarity,
 )
 from psiz.keras.layers.sort import SortBehavior
+from psiz.keras.layers.sparse import InnerProductKernel, SparseStimuli
 from psiz.keras.layers.stimuli import Stimuli
 from psiz.keras.layers.variational import (
     EmbeddingNormalDiag,
@@ -36,6 +37,7 @@ __all__ = [
     "GroupAttention",
     "GroupAttentionVariational",
     "HeavyTailedSimilarity",
+    "InnerProductKernel",
     "InverseSimilarity",
     "Kernel",
     "Lapse",
@@ -50,6 +52,7 @@ __all__ = [
     "SignedSensitivity",
     "Similarity",
     "SortBehavior",
+    "SparseStimuli",
     "Stimuli",
     "StudentsTSimilarity",
     "WeightedMinkowski",

@@ -77,6 +77,20 @@ class Kernel(Layer):
         return self.distance.is_plain and not self._has_own_call
 
     @property
+    def has_distance(self) -> bool:
+        return True
+
+    @property
+    def has_table(self) -> bool:
+        """Whether `pair_table` may stand for `log_similarity_between`."""
+        return self.is_plain
+
+    @property
+    def has_product_table(self) -> bool:
+        """Whether that table is a matrix product even where no precision may be lost."""
+        return False
+
+    @property
     def is_euclidean(self) -> bool:
         return self.is_plain and self.distance.is_euclidean
 

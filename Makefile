@@ -33,7 +33,12 @@ test: install
 	$(PYTEST) -m "not slow"
 	@echo "Skipped the slow suites (browser, cluster, examples, JAX); 'make test-all' runs them."
 
-test-all: test
+# PyTorch is large, and only slow tests need it. A pin keeps the download the same from run to run.
+.venv/features: .venv/installed
+	$(BIN)/python -m pip install --quiet torch==2.13.0 --editable ".[features]"
+	touch $@
+
+test-all: test .venv/features
 	$(PYTEST) -m slow
 	KERAS_BACKEND=jax $(PYTEST) -m "not slow" $(CORE_TESTS)
 

@@ -5,6 +5,7 @@ import sys
 
 NAMES = ["peers", "accuracy", "scale", "features", "reading", "participants", "active"]
 NAMES += ["meaning", "sparse", "evaluation", "preference", "null", "commands", "calibration"]
+NAMES += ["judgments_saved"]
 
 asked = sys.argv[1:] or ["peers"]
 if unknown := set(asked) - {*NAMES, "all"}:

@@ -7,6 +7,7 @@ from . import datasets as datasets
 from . import dimensionality as dimensionality
 from . import evaluation as evaluation
 from . import export as export
+from . import features as features
 from . import gaze as gaze
 from . import generators as generators
 from . import keras as keras

@@ -28,6 +28,7 @@ LIMITS = {
     "Stimuli in an arrangement": "trials:ArrangeObservations.max_present",
     "Stimuli in a raw table": "trials.pair_means:MAX_TABLE_STIMULI",
     "Dimensions": "fitting.optimize.dimension_selection:MAX_DIMENSIONS",
+    "Features, counting each category": "features.coding:MAX_COLUMNS",
     "Groups": "fitting.prepare.default_model:MAX_GROUPS",
     "Stimuli in a full similarity matrix": "utils.matrices:MAX_MATRIX_STIMULI",
     "Attributes to explain, counting each category": "analysis.attributes:MAX_COLUMNS",

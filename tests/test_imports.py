@@ -16,7 +16,7 @@ import psiz
 ROOT = Path(psiz.__file__).parent
 LAYERS = [
     "_internal progress export",
-    "trials catalog readers datasets preprocess utils",
+    "trials catalog readers datasets features preprocess utils",
     "keras models",
     "fitting restart",
     "evaluation preference gaze dimensionality generators agents planning visualize "

@@ -29,6 +29,10 @@ assert compared.table.accuracy_low["map"] > compared.table.accuracy_high.drop("m
 assert clusters.table.stability.min() > 0.85
 assert (pd.crosstab(birds.family, clusters.labels) > 0).sum(axis=1).max() > 1
 """,
+    "fewer_judgments": """
+assert losses["with features"][500] < losses["judgments alone"][1000]
+assert accuracy > 0.65 and more.is_judged.sum() == 80
+""",
     "planning_a_study": """
 assert plan.needed().hours_high.max() < 10
 assert curves.active.iloc[-1] > 0.85

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 
 _MODULES = {
     "formats": "rdata",
+    "features": "transformers",
     "app": "shiny",
     "collect": "uvicorn",
     "dask": "distributed",

@@ -11,8 +11,8 @@ import scipy
 from psiz._internal import checks
 from psiz.analysis.fitted_map import MIN_STIMULI, FittedMap
 from psiz.analysis.ridge import Ridge
-from psiz.analysis.stimulus_tables import Lookup, as_table, label_rows, numbers_or_none
 from psiz.progress import track
+from psiz.readers.stimulus_tables import Lookup, as_table, label_rows, read_columns
 
 MAX_COLUMNS = 1_000  # a category counts once for each of its levels
 ALPHA = 0.05
@@ -110,18 +110,9 @@ def read_attributes(
     rows, names = label_rows(table, lookup)
     if columns is not None:
         names = [*map(table.require, checks.labels("columns", columns))]
-    as_text = {*map(table.require, checks.labels("categories", categories, unique=False))}
-    if isinstance(source, pd.DataFrame | pd.Series):
-        as_text |= {*map(str, pd.DataFrame(source).select_dtypes("category"))}
-    found: dict[str, Any] = {}
-    for name in names:
-        values = None if name in as_text else numbers_or_none(table, name)
-        if values is None:
-            texts = table.text(name)  # "none" is a likelier category than a gap
-            is_gap = table.is_missing(name) & (np.strings.lower(texts.astype(str)) != "none")
-            values = pd.Categorical(pd.Series(texts).mask(is_gap))
-        found[name] = values
-    frame = pd.DataFrame(found, rows)[rows >= 0].reindex(range(len(lookup)))
+    as_text = [*map(table.require, checks.labels("categories", categories, unique=False))]
+    frame = read_columns(table, names, source, as_text).set_axis(rows)
+    frame = frame[rows >= 0].reindex(range(len(lookup)))
     return frame.set_axis(pd.Index(lookup.labels, name="label"))
 
 

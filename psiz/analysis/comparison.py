@@ -17,9 +17,9 @@ from psiz.analysis.correlations import Estimates, NoiseCeiling
 from psiz.analysis.fitted_map import MIN_STIMULI, is_fit
 from psiz.analysis.judgments import Judgments, untied
 from psiz.analysis.matrices import METRICS, as_rdms, mean_matrix, own_catalog, read_matrices
-from psiz.analysis.stimulus_tables import Lookup, is_path
 from psiz.catalog import Catalog
 from psiz.readers.labels import make_catalog
+from psiz.readers.stimulus_tables import Lookup, is_path
 from psiz.trials import Observations
 from psiz.trials.parts import as_parts, judged
 from psiz.utils.p_values import holm

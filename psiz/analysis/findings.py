@@ -35,6 +35,9 @@ class Findings:
         Whether more trials would help: "yes", "little" or "unclear".
     participants : DataFrame
         `psiz.preprocess.check_participants` for everyone, with `excluded` and the fit's estimates.
+    unjudged : DataFrame
+        With features: scores on the trials of stimuli that a refit placed from their features
+        alone, for that `model`, the `features` themselves and `chance`.
     by_participant : bool
         Whether the folds held out whole participants, or single trials.
     dimensions
@@ -59,6 +62,7 @@ class Findings:
     by_participant: bool
     groups: Any = field(default=None, kw_only=True)
     dimensions: Any = field(default=None, kw_only=True)
+    unjudged: pd.DataFrame = field(default_factory=pd.DataFrame, kw_only=True)
     explanation: Any = field(default=None, kw_only=True)
     comparison: Any = field(default=None, kw_only=True)
     clusters: Any = field(default=None, kw_only=True)

@@ -87,12 +87,23 @@ def check_fit(emb: Any) -> None:
         )
 
 
-def take_map(emb: Any, group_id: Any = None, component: int = 0) -> FittedMap:
-    """The map to analyse, or the reason why this fit has none."""
+def take_map(
+    emb: Any, group_id: Any = None, component: int = 0, *, as_evidence: bool = False
+) -> FittedMap:
+    """The map to analyse, or the reason why this fit has none.
+
+    With `as_evidence`, the map is to show what the judgments have in common with something else.
+    """
     check_fit(emb)
+    if emb.features and as_evidence:
+        raise ValueError(
+            f"This map was built from features of the stimuli ({emb.features}), so it would "
+            "resemble them, and whatever goes with them, even if people's judgments did not. Use "
+            "a fit that was made without features."
+        )
     if not emb.has_structure:
         raise ValueError("The fit found no structure in the judgments, so it has no map to study.")
-    sets = emb.component
+    sets = np.where(emb.is_judged, emb.component, -1)
     checks.count("component", component, 0, max(sets.max(), 0))
     index, notes = np.flatnonzero(sets == component), []
     if len(index) < MIN_STIMULI:
@@ -101,6 +112,8 @@ def take_map(emb: Any, group_id: Any = None, component: int = 0) -> FittedMap:
         )
     if emb.record is not None and emb.record.is_tentative:
         notes.append("The judgments are too few to tell from guessing, so the map is doubtful.")
+    if emb.features:
+        notes.append(f"The map rests on features as well as on judgments: {emb.features}.")
     if n_unplaced := np.sum(sets < 0):
         notes.append(f"Stimuli in no trial are left out: {n_unplaced:,}.")
     if sets.max() > 0:

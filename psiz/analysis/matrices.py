@@ -10,7 +10,10 @@ import pandas as pd
 import scipy
 
 from psiz.analysis.fitted_map import is_fit, take_map
-from psiz.analysis.stimulus_tables import (
+from psiz.catalog import Catalog
+from psiz.readers import cells
+from psiz.readers.errors import ReadError
+from psiz.readers.stimulus_tables import (
     Lookup,
     as_table,
     folded,
@@ -18,9 +21,6 @@ from psiz.analysis.stimulus_tables import (
     label_rows,
     numbers_or_none,
 )
-from psiz.catalog import Catalog
-from psiz.readers import cells
-from psiz.readers.errors import ReadError
 from psiz.readers.tabular import Table
 
 METRICS = ("euclidean", "correlation", "cosine", "cityblock")
@@ -55,7 +55,7 @@ def read_matrices(
 ) -> Matrices:
     """Whatever `psiz.analysis.compare` takes as a matrix, matched to the stimuli of `lookup`."""
     if is_fit(source):
-        fitted = take_map(source)
+        fitted = take_map(source, as_evidence=True)
         values = _spread(fitted.dissimilarities()[None], lookup.match(fitted.labels, name), lookup)
         return Matrices(values, "the distances of a fitted map", notes=fitted.notes)
     if _is_rdms(source):

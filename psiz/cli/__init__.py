@@ -27,6 +27,7 @@ from psiz.readers.errors import ReadError
 COMMANDS: list[str] = [
     "fit",
     "check",
+    "features",
     "explain",
     "compare",
     "cluster",

@@ -7,6 +7,7 @@ import typer
 
 import psiz
 from psiz.cli import cluster, common, compare, saving
+from psiz.cli.features import for_study
 from psiz.cli.reading import Source, reads_judgments
 
 
@@ -16,6 +17,14 @@ def command(
     out: Annotated[
         Path, typer.Option("--out", "-o", metavar="DIR", help="Write the results here.")
     ],
+    features: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH",
+            help="A table that describes the stimuli, or a folder of their pictures, for which a "
+            "pretrained network is downloaded.",
+        ),
+    ] = None,
     n_dim: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="By default, as many as the data support."),
@@ -67,6 +76,7 @@ def command(
         analysis = psiz.report.analyze(
             study.parts,
             study.catalog,
+            features=features and for_study(features, study),
             n_dim=n_dim,
             geometry=geometry,
             method=method,

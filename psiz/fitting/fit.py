@@ -1,5 +1,6 @@
 """`psiz.fit`: from judgments to a fitted embedding, with nothing to tune."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from psiz.fitting.optimize.checkpoint import Checkpoint
 from psiz.fitting.optimize.dimension_selection import MAX_DIMENSIONS, DimensionSelection
 from psiz.fitting.optimize.sparse_dimensions import SparseDimensions
 from psiz.fitting.prepare.default_model import SIMILARITIES, DefaultModel, check_similarity
+from psiz.fitting.prepare.feature_prior import FeaturePrior
 from psiz.fitting.prepare.matching import usable
 from psiz.fitting.prepare.sparse_model import check_sparse
 from psiz.fitting.prepare.warm_start import Earlier
@@ -25,6 +27,7 @@ def fit(
     obs: Any,
     catalog: Catalog | None = None,
     *,
+    features: Any = None,
     n_stimuli: int | None = None,
     n_dim: int | None = None,
     geometry: str = "distance",
@@ -49,6 +52,9 @@ def fit(
         Trials of any kind in `psiz.trials`. A list is fitted with one map.
     catalog : Catalog, optional
         The stimuli. By default, those that `obs` or `init` names.
+    features : DataFrame or file by label, or array by index, optional
+        What is known of each stimulus: a few attributes, or a network's activations from
+        `psiz.features`. The fit learns how far to trust them, and places stimuli in no trial.
     n_stimuli : int, optional
         Needed only without a catalog, if the last stimuli are in no trial.
     n_dim : int, optional
@@ -90,6 +96,8 @@ def fit(
     checks.option("individual", individual, [None, False, True])
     n_dim = None if n_dim is None else checks.count("n_dim", n_dim, 1, MAX_DIMENSIONS)
     n_restart = checks.count("n_restart", n_restart)
+    if features is not None and method != "bayes":
+        raise ValueError('features need method="bayes", which learns how far to trust them.')
     if init is not None and not isinstance(init, Proxy):
         raise TypeError(f"init must be an earlier fit; got {type(init).__name__}.")
     if init is not None and init.geometry == "sparse":
@@ -99,18 +107,23 @@ def fit(
     seed = resolve_seed(seed)
     parts, n_catch = usable(as_parts(obs))
     parts = with_named_groups(parts)
+    if isinstance(features, np.ndarray) and features.ndim and catalog is None and init is None:
+        n_stimuli = n_stimuli or max(len(features), *(obs.n_stimuli for obs in parts))
     labels = Labels(catalog_for(parts, catalog, n_stimuli, init)).extended(parts)
     if individual and len(labels.people) < 2:
         raise ValueError("individual=True needs trials with agent_id, from 2 or more participants.")
     similarity = check_similarity(_default_similarity(init) if similarity is None else similarity)
     earlier = None if init is None else Earlier.of(init.model, init.z, None)
-    design = DefaultModel(parts, labels, similarity, individual)
+    prior = None if features is None else FeaturePrior.of(features, labels, parts)
+    labels = replace(labels, features=prior.coding if prior else None)
+    design = DefaultModel(parts, labels, similarity, individual, features=prior)
     attempt: DimensionSelection | SparseDimensions
     if geometry == "sparse":
         distance_only = {
             'method="map"': method == "map",
             "similarity": similarity != "exponential",
             "individual": bool(individual),
+            "features": prior is not None,
             "init": init is not None,
         }
         check_sparse(parts, distance_only)
@@ -127,6 +140,8 @@ def fit(
         settings["similarity"] = similarity
         if geometry == "sparse":
             settings["geometry"] = geometry
+        if prior is not None:
+            settings["features"] = [*prior.components, prior.coding.spectrum]
         if earlier is not None:
             names = earlier.labels.catalog.labels, earlier.labels.people, earlier.labels.groups
             settings["init"] = names, earlier.z, earlier.log_attention

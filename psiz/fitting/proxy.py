@@ -14,7 +14,7 @@ from psiz._internal import checks, storage
 from psiz.catalog import Catalog
 from psiz.fitting.prepare.matching import match
 from psiz.fitting.restarter import Restarter
-from psiz.fitting.result import files, scores, similarities, tables
+from psiz.fitting.result import files, placing, scores, similarities, tables
 from psiz.fitting.result.diagnostics import FitRecord
 from psiz.fitting.result.summary import Summary, summarize
 from psiz.keras.layers import SparseStimuli
@@ -86,12 +86,23 @@ class Proxy:
 
     @property
     def component(self) -> np.ndarray:
-        """(n_stimuli,) which set of linked stimuli each is in; -1 if it was in no trial."""
+        """(n_stimuli,) which set of linked stimuli each is in; -1 if it has no place."""
         return self.model.component
 
     @property
+    def is_judged(self) -> np.ndarray:
+        """(n_stimuli,) False for a stimulus in no trial, which only features can place."""
+        return self.model.is_judged
+
+    @property
+    def features(self) -> str | None:
+        """The features that the fit was given, in words; None if it rests on judgments alone."""
+        coding = self.model.labels.features
+        return None if coding is None else coding.source
+
+    @property
     def z(self) -> np.ndarray:
-        """(n_stimuli, n_dim) points or posterior means; NaN for a stimulus in no trial.
+        """(n_stimuli, n_dim) points or posterior means; NaN for a stimulus that has no place.
 
         A fit leaves them centred, with the principal axes first. A sparse fit's are posterior
         medians, most of them zero, with the dimensions in the order of their sums.
@@ -145,6 +156,16 @@ class Proxy:
         if isinstance(stimuli, SparseStimuli):
             return stimuli.draws(n, rng)
         return stimuli.moments()[0] + errors.draws(n, rng)
+
+    def place(self, table: Any) -> "Proxy":
+        """A fit that also has the stimuli of `table`, placed from their features.
+
+        `table` has the columns that `psiz.fit` was given as `features`. The old points stay where
+        they are, so rows for them are ignored.
+        """
+        self.training_scores()  # while the posterior's draws are the fit's own
+        model = placing.place(self.model, table)
+        return Proxy(model, record=self.record and replace(self.record, names=model.labels))
 
     def distance(self, z_q: ArrayLike, z_r: ArrayLike, group_id: Any = None) -> np.ndarray:
         """Between rows of (n, n_dim) coordinates, under one group's attention or the mean."""
@@ -221,7 +242,7 @@ class Proxy:
         if self.geometry == "sparse":
             again = self.record.reproducibility if self.record else []
             return tables.sparse_dimensions(self.z, self.labels, again)
-        return tables.dimensions(self.z, self.z_sd)
+        return tables.dimensions(self.z, self.z_sd, self.is_judged)
 
     def participants(self, level: float = 0.9) -> pd.DataFrame:
         """Each participant's trials and sensitivity, with intervals; for raters, their habits too.

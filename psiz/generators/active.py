@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from psiz._internal import checks
+from psiz.catalog import Catalog
 from psiz.generators.rows import redraw_repeats
 from psiz.generators.uniform import (
     RandomGenerator,
@@ -43,7 +44,13 @@ class ActiveGenerator:
         self.random_share = checks.number("random_share", random_share, 0, 1)
 
     def generate(
-        self, n_trial: int, emb: Any = None, seed: Any = None, *, group_id: int | str = 0
+        self,
+        n_trial: int,
+        emb: Any = None,
+        seed: Any = None,
+        *,
+        group_id: int | str = 0,
+        features: Any = None,
     ) -> Any:
         """Choose the next `n_trial` trials, in random order.
 
@@ -54,6 +61,8 @@ class ActiveGenerator:
             and random. Stimuli that it has not seen are shown first.
         group_id : int or label
             The group that will answer, where the fit has several.
+        features : optional
+            As in `psiz.fit`. They guide the first round, when there is no fit to go by.
         """
         checks.count("n_trial", n_trial, 0, MAX_TRIALS)
         rng = np.random.default_rng(seed)
@@ -66,6 +75,12 @@ class ActiveGenerator:
             checks.has_distances(emb, "Active selection")
             labels, index = self._match(emb)
             self._choose(rows, emb, index, group_id, rng)
+        elif features is not None:
+            from psiz.generators.first_guess import first_guess
+
+            catalog = Catalog(np.arange(self.n_stimuli), labels=labels)
+            guess = first_guess(features, catalog, self.random.docket_class.family)
+            self._choose(rows, guess, catalog.id(), 0, rng)
         rows = self.random.shuffled(rng.permutation(rows), rng)
         return self.random.as_docket(scatter(rows, catch, rng), labels)
 

@@ -112,10 +112,17 @@ class PsychologicalEmbedding(Configurable, keras.Model):
 
     @property
     def component(self) -> np.ndarray:
-        """(n_stimuli,) which set of linked stimuli each is in; -1 if it was in no trial."""
+        """(n_stimuli,) which set of linked stimuli each is in; -1 if it has no place."""
         if self.labels.component is None or not self.stimuli.loc.trainable:
             return np.zeros(self.n_stimuli, int)
-        return self.labels.component
+        return np.maximum(self.labels.component, 0 if self.stimuli.has_features else -1)
+
+    @property
+    def is_judged(self) -> np.ndarray:
+        """(n_stimuli,) False for a stimulus that was in no trial, even if features place it."""
+        if self.stimuli.has_features:
+            return self.stimuli.is_judged.numpy()[:, 0] > 0
+        return self.component >= 0
 
     @property
     def likelihood(self) -> Likelihood:
@@ -145,7 +152,7 @@ class PsychologicalEmbedding(Configurable, keras.Model):
     @property
     def n_noise(self) -> int:
         """How many standard normal values make one posterior draw; 0 for a point estimate."""
-        random = [layer for layer in self.posteriors if layer.is_random]
+        random = [each for each in (*self.stimuli.random_tables, *self.effects) if each.is_random]
         return sum(layer.input_dim * layer.output_dim for layer in random)
 
     @property

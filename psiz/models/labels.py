@@ -9,6 +9,7 @@ import pandas as pd
 
 from psiz._internal import checks
 from psiz.catalog import Catalog
+from psiz.features.coding import FeatureCoding
 from psiz.trials import Observations
 from psiz.trials.parts import people_of, person_index
 
@@ -22,6 +23,7 @@ class Labels:
     groups: tuple[str, ...] | None = None
     # Each stimulus's set of linked stimuli, largest first; -1 if it was in no trial of the fit.
     component: np.ndarray | None = None
+    features: FeatureCoding | None = None  # those of a fit's prior
 
     @classmethod
     def unnamed(cls, n_stimuli: int) -> "Labels":

@@ -18,6 +18,17 @@ class Uncertainty(NamedTuple):
         own = deviation[..., None] * np.eye(deviation.shape[1], dtype=np.float32)
         return cls(own, deviation[None][:0], deviation[:0])
 
+    def widened(self, deviation: np.ndarray) -> "Uncertainty":
+        """With more errors, of these (n_stimuli, n_dim) sizes and independent of all else."""
+        roots = np.concatenate([self.own, self.independent(deviation).own], axis=2)
+        return self._replace(own=np.swapaxes(np.linalg.qr(roots.mT, "r"), 1, 2))
+
+    def extended(self, deviation: np.ndarray) -> "Uncertainty":
+        """With more stimuli, whose errors are independent and of these sizes."""
+        own = np.concatenate([self.own, self.independent(deviation).own])
+        shared = np.pad(self.shared, [(0, 0), (0, len(deviation)), (0, 0)])
+        return self._replace(own=own, shared=shared)
+
     def deviations(self) -> np.ndarray:
         """(n_stimuli, n_dim)"""
         return np.sqrt(np.sum(self.own**2, axis=2) + np.sum(self.shared**2, axis=0))

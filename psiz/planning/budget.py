@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from psiz import agents, generators
 from psiz._internal import checks
@@ -52,7 +53,8 @@ def plan(
     n_stimuli, n_dim : int
         The size of the study and the dimensions that you expect. Or give `pilot`.
     pilot : Proxy
-        A fit to some real judgments. Each seed's truth is a draw from its posterior.
+        A fit to some real judgments. Each seed's truth is a draw from its posterior. If it was
+        given features, so are the simulated studies.
     r2 : float
         The R^2 wanted between the fitted and the true similarity matrix.
     designs : list of str
@@ -95,6 +97,7 @@ def plan(
     else:
         maps, basis = _from_pilot(pilot, seeds)
     w = None if pilot is None else group_weights(pilot.model, None)  # the groups answer as one
+    features = None if pilot is None else _features(pilot)
     attention, n_stimuli = None if w is None else [w], len(maps[0])
     most = MAX_TRIALS_PER_STIMULUS * n_stimuli
     most = most if max_trial is None else checks.count("max_trial", max_trial)
@@ -124,7 +127,18 @@ def plan(
         for way in ways if can_choose or ways == ["active"] else ["random"]:
             generators.for_design(design, n_stimuli, active=way == "active")  # refuses early
             studies += [
-                Study(model, design, way == "active", rounds, number, r2, lapse_rate, 0, afforded)
+                Study(
+                    model,
+                    design,
+                    way == "active",
+                    rounds,
+                    number,
+                    r2,
+                    lapse_rate,
+                    0,
+                    afforded,
+                    features,
+                )
                 for model, number in zip(models, seeds, strict=True)
             ]
     curves = run_jobs(Study.run, studies, description="Planning", n_jobs=n_jobs, verbose=verbose)
@@ -164,7 +178,15 @@ def _from_pilot(pilot: Proxy, seeds: range) -> tuple[list[np.ndarray], str]:
     is_point = pilot.z_sd is None
     placed = pilot.z[pilot.component >= 0]
     maps = [placed if is_point else pilot.sample_z(1, seed)[0] for seed in seeds]
-    return maps, f"a pilot fit of {len(maps[0]):,} stimuli in {pilot.n_dim} dimensions"
+    basis = f"a pilot fit of {len(maps[0]):,} stimuli in {pilot.n_dim} dimensions"
+    return maps, basis + f", with {pilot.features}" * bool(pilot.features)
+
+
+def _features(pilot: Proxy) -> np.ndarray | None:
+    """A fit keeps principal components. Mixed evenly, their sizes outlast being standardised."""
+    if (coding := pilot.model.labels.features) is None:
+        return None
+    return scipy.fft.idct(coding.scores(pilot.model.stimuli.basis.numpy()), norm="ortho")
 
 
 def first_round(generator: RandomGenerator) -> int:

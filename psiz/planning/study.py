@@ -32,6 +32,8 @@ class Study:
         Random trials on which each fit's loss is taken, if any.
     min_trial : int
         The study does not end before it has this many trials.
+    features : (n_stimuli, n_feature) array, optional
+        What every fit is given, as in `psiz.fit`.
     """
 
     truth: Proxy
@@ -43,6 +45,7 @@ class Study:
     lapse_rate: float = 0.0
     n_test: int = 0
     min_trial: int = 0
+    features: np.ndarray | None = None
 
     def run(self) -> pd.DataFrame:
         """One row for each round: design, selection, seed, n_trial, r2, n_dim and any loss."""
@@ -60,12 +63,21 @@ class Study:
             # Without rounds to choose by, a study would be fitted just once.
             init = emb if self.active else None
             docket = (
-                chooser.generate(n_new, init, rng) if self.active else random.generate(n_new, rng)
+                chooser.generate(n_new, init, rng, features=self.features)
+                if self.active
+                else random.generate(n_new, rng)
             )
             rounds.append(agent.simulate(docket, seed=rng))
             obs = trials.stack(rounds)
             with warnings.catch_warnings(action="ignore", category=psiz.FitWarning):
-                emb = psiz.fit(obs, self.truth.catalog, init=init, seed=self.seed, verbose=0)
+                emb = psiz.fit(
+                    obs,
+                    self.truth.catalog,
+                    features=self.features,
+                    init=init,
+                    seed=self.seed,
+                    verbose=0,
+                )
             row = {"design": self.design, "selection": selection, "seed": self.seed}
             row |= {"n_trial": obs.n_trial, "r2": (r2 := recovery(emb, self.truth))}
             row |= {"n_dim": emb.n_dim}

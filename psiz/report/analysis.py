@@ -5,15 +5,20 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 import psiz
 from psiz import preprocess
 from psiz._internal import checks
 from psiz._internal.display import Overview
 from psiz._internal.storage import PathLike
+from psiz.analysis.comparison import trials_catalog
 from psiz.analysis.cross_validation import held_out_scores, learning_curve, repeat_scores
 from psiz.analysis.findings import Findings
 from psiz.analysis.fitter import Fitter
+from psiz.analysis.unjudged import unjudged_scores
 from psiz.catalog import Catalog
+from psiz.features.tables import read_features
 from psiz.report import study_files, wording
 from psiz.report.methods import methods
 from psiz.report.reported import Files, Reported
@@ -59,6 +64,7 @@ def analyze(
     obs: Any,
     catalog: Catalog | None = None,
     *,
+    features: Any = None,
     n_dim: int | None = None,
     geometry: str = "distance",
     method: str = "bayes",
@@ -84,7 +90,7 @@ def analyze(
 
     Parameters
     ----------
-    obs, catalog, n_dim, geometry, method, n_restart, similarity, individual, seed
+    obs, catalog, features, n_dim, geometry, method, n_restart, similarity, individual, seed
         As in `psiz.fit`. Only the final fit makes more than one start. A sparse analysis also
         fits two halves of the study, to see which dimensions come back.
     exclude : list of str
@@ -93,6 +99,7 @@ def analyze(
         Leave out everyone whom the checks flag. By default they are listed, and fitted.
     attributes, models : optional
         As in `psiz.analysis.explain` and `compare`, which sets the judgments against the models.
+        Neither uses the `features`.
     clusters : bool or int
         Whether to cluster the map, or into how many clusters.
     title, credit : str
@@ -120,7 +127,10 @@ def analyze(
     options = {"n_dim": n_dim, "method": method, "similarity": similarity, "individual": individual}
     options["geometry"] = geometry
     interpret = interpreter(given, catalog, attributes, models, clusters, seed, options, n_jobs)
-    fit = Fitter(catalog, options | {"seed": seed})
+    described = {}
+    if features is not None:
+        described["features"] = read_features(features, catalog or trials_catalog(given))
+    fit = Fitter(catalog, options | described | {"seed": seed})
     fit = fit.resumable(given, None if checkpoint is None else Path(checkpoint))
 
     folds = preprocess.fit_folds(given, fit, seed=seed, n_jobs=n_jobs)
@@ -142,7 +152,9 @@ def analyze(
         title=title,
         credit=credit,
         obs=given,
-        settings=options | {"n_restart": n_restart, "seed": seed},
+        settings=dict.fromkeys(described, emb.features)
+        | options
+        | {"n_restart": n_restart, "seed": seed},
         emb=emb,
         scores=held_out,
         repeats=repeat_scores(folds, held_out, seed),
@@ -151,6 +163,7 @@ def analyze(
         participants=people,
         n_fold=len(folds.fits),
         by_participant=folds.by_participant,
+        unjudged=unjudged_scores(kept, emb, fit, seed) if described else pd.DataFrame(),
         **interpret(emb, kept),
     )
     if save is not None:

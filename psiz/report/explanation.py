@@ -7,7 +7,7 @@ import psiz
 from psiz._internal.display import Overview
 from psiz.analysis.attributes import AttributeFindings, read_attributes, relate
 from psiz.analysis.fitted_map import take_map
-from psiz.analysis.stimulus_tables import Lookup
+from psiz.readers.stimulus_tables import Lookup
 from psiz.report.reported import Files
 from psiz.report.sectioned import Sectioned, p_text, with_p_values
 from psiz.report.wording import counted
@@ -153,6 +153,6 @@ def explain(
     group_id, component
         Which map to take, as in `psiz.visualize.plot_map`.
     """
-    fitted = take_map(emb, group_id, component)
+    fitted = take_map(emb, group_id, component, as_evidence=True)
     table = read_attributes(attributes, Lookup(fitted.catalog), columns, categories)
     return Explanation(**relate(fitted, table, n_permutation, seed))

@@ -50,6 +50,7 @@ def methods(analysis: Findings) -> str:
         model_prose.likelihood(analysis),
         model_prose.estimation(analysis),
         _validation(analysis),
+        _features(analysis),
         *([each.method_paragraph()] for each in analysis.interpretations),
         [f"All analyses were run in psiz {psiz.__version__}, with the random seed {seed}."],
     ]
@@ -155,6 +156,19 @@ def _screening(people: pd.DataFrame, parts: list[Observations]) -> list[str]:
         sentences.append(f"We excluded {counted(n_other, 'participant')} on other grounds.")
     elif len(people) > 1 and not n_flagged:
         sentences.append("Nobody was excluded.")
+    return sentences
+
+
+def _features(analysis: Findings) -> list[str]:
+    emb = analysis.emb
+    if not emb.features:
+        return []
+    sentences = wording.unjudged(analysis) if len(analysis.unjudged) else []
+    if n := int(np.sum(~emb.is_judged)):
+        stimuli = counted(n, "stimulus", "stimuli")
+        sentences.append(f"We placed {stimuli} that {was(n)} in no trial from features alone.")
+    if analysis.explanation or analysis.comparison or analysis.groups:
+        sentences.append("To avoid circularity, the tests below did not use the features.")
     return sentences
 
 

@@ -61,6 +61,12 @@ def estimation(analysis: Findings) -> list[str]:
             "Each value was zero or else exponentially distributed (a spike-and-slab prior), with "
             "the share of zeros and the mean of the rest estimated per dimension"
         )
+    if emb.features:
+        priors = (
+            f"Coordinates were a linear function of {emb.features}, which were standardised and "
+            f"reduced to {counted(emb.model.stimuli.n_component, 'principal component')}, plus a "
+            "residual. Weights and residuals had normal priors with estimated variances"
+        )
     who = ["between participants"] * bool(_person_effects(emb.model))
     if who := who + ["between groups"] * (emb.model.kernel.n_group > 1):
         priors += f", and differences {joined(who)} had hierarchical normal priors"
@@ -73,8 +79,9 @@ def estimation(analysis: Findings) -> list[str]:
         sentences.append("We report the maximum a posteriori estimate.")
     else:
         start = ", starting from the most probable map" * bool(emb.record.log_evidence)
+        form = "structured" if emb.features else "mean-field"
         sentences.append(
-            "The posterior was approximated by mean-field variational inference (Blei et al., "
+            f"The posterior was approximated by {form} variational inference (Blei et al., "
             f"2017){start}."
         )
     if is_sparse:

@@ -41,6 +41,7 @@ def _tables(analysis: Findings) -> dict[str, pd.DataFrame]:
     }
     optional = {
         "scores": analysis.scores,
+        "unjudged-scores": analysis.unjudged,
         "attention": emb.attention() if has_attention(emb) else pd.DataFrame(),
         "left_out": left_out(analysis.obs),
     }

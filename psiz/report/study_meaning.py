@@ -8,8 +8,10 @@ import numpy as np
 from psiz._internal import checks
 from psiz.analysis.attributes import read_attributes
 from psiz.analysis.comparison import read_models, trials_catalog
-from psiz.analysis.stimulus_tables import Lookup
+from psiz.analysis.fitter import Fitter
 from psiz.catalog import Catalog
+from psiz.preprocess.folds import fit_quietly
+from psiz.readers.stimulus_tables import Lookup
 from psiz.report.clusters import cluster
 from psiz.report.comparison import compare
 from psiz.report.dimensions import read_dimensions
@@ -40,7 +42,9 @@ def interpreter(
         )
     if attributes is not None:
         read_attributes(attributes, Lookup(catalog or trials_catalog(parts)))
-        jobs["explanation"] = lambda emb, _: explain(emb, attributes, seed=seed)
+        jobs["explanation"] = lambda emb, kept: explain(
+            _without_features(emb, kept, options | {"seed": seed}), attributes, seed=seed
+        )
     if models is not None:
         read_models(models, Lookup(catalog or trials_catalog(parts)), "euclidean", ())
         jobs["comparison"] = lambda emb, kept: compare(kept, models, emb.catalog, seed=seed)
@@ -59,6 +63,10 @@ def interpreter(
         return found
 
     return interpret
+
+
+def _without_features(emb: Any, parts: list[Observations], options: dict[str, Any]) -> Any:
+    return fit_quietly(Fitter(emb.catalog, options), parts) if emb.features else emb
 
 
 def _group_names(obs: Observations) -> Any:

@@ -36,6 +36,7 @@ def build_page(analysis: Findings) -> Page:
         "Scale": builder.scale,
         **{each.heading: each.fill for each in analysis.interpretations},
         "Held-out scores": builder.scores,
+        "Features": builder.features,
         "More trials?": builder.more_trials,
         "Participants": builder.participants,
         "Similarity": builder.similarity,
@@ -156,6 +157,16 @@ class _Builder:
             "Where others had the very same trial, their pooled answers (this many, at the median) "
             "predict each person too. With many answers that is about the best that one map for "
             "everyone can do; with few, the model may well beat it.",
+        )
+
+    def features(self, section: Section) -> None:
+        if not self.emb.features:
+            return
+        for text in [wording.features(self.analysis), *wording.unjudged(self.analysis)]:
+            section.paragraph(text)
+        section.note(
+            "This map cannot be evidence that people's judgments resemble these features, or "
+            "anything that goes with them. That takes a fit without features."
         )
 
     def more_trials(self, section: Section) -> None:

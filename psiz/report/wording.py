@@ -65,6 +65,8 @@ def overview(analysis: Findings) -> Overview:
         "other people's answers."
         for row in analysis.repeats.itertuples()
     ]
+    if analysis.emb.features:
+        lines += ["", features(analysis), *unjudged(analysis)]
     answer, reason = analysis.more_trials
     lines += ["", f"Would more trials help? {answer.capitalize()}. {reason}", ""]
     return [*lines, people(analysis.participants), *analysis.emb.record.notes()]  # type: ignore[union-attr]
@@ -102,6 +104,27 @@ def fitted(analysis: Findings) -> str:
     if not emb.has_structure:
         return f"Found no structure among {n_placed} in {trials(analysis)}."
     return f"Placed {n_placed} in {counted(emb.n_dim, 'dimension')}, using {trials(analysis)}."
+
+
+def features(analysis: Findings) -> str:
+    emb = analysis.emb
+    used = f"The fit was given {emb.features}."
+    if not emb.has_structure:
+        return used
+    share = emb.model.stimuli.explained()
+    return f"{used} By its estimate, they predict {share:.0%} of the map's variance."
+
+
+def unjudged(analysis: Findings) -> list[str]:
+    """How well features place a stimulus that nobody judged."""
+    return [
+        f"In a refit, {counted(row.n_stimuli, 'held-out stimulus', 'held-out stimuli')} "
+        f"{was(row.n_stimuli)} placed from features alone. On "
+        f"{counted(row.n_trial, f'{kind_name(row.kind)} trial')} that showed one, the "
+        f"{row.measure} was {row.model:.3f}, against {row.features:.3f} for the cosine of the "
+        f"standardised features and {row.chance:.3f} for guessing."
+        for row in analysis.unjudged.itertuples()
+    ] or ["Too few trials leave any stimulus out to test how well features place one."]
 
 
 def participant_codes(analysis: Findings) -> dict[str, str]:

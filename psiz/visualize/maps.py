@@ -86,6 +86,8 @@ def plot_map(
     radius = radius if images is False else min(radius, 2)
     paint = marks.draw_points(ax, points, xy, radius, classes, colors)
     notes, class_paint = [share], paint if ax.get_legend() else None
+    if not points.is_judged.all():
+        notes.append(marks.ring_unjudged(ax, xy[~points.is_judged], radius))
     if points.covariance is not None and (
         len(points) <= MAX_LABELS if ellipses is None else ellipses
     ):

@@ -85,6 +85,15 @@ def draw_points(
     return paint
 
 
+def ring_unjudged(ax: Axes, xy: np.ndarray, radius: float) -> str:
+    """Mark the stimuli that only features place, and return the note that says so."""
+    look: dict[str, Any] = {"facecolors": "none", "edgecolors": "0.1", "linewidths": 0.7}
+    ax.scatter(
+        xy[:, 0], xy[:, 1], s=(2 * radius + 4) ** 2, zorder=2, rasterized=len(xy) > 2000, **look
+    )
+    return f"{len(xy):,} in rings placed from features alone"
+
+
 def class_colors(codes: np.ndarray) -> np.ndarray:
     return to_rgba_array(_CLASS_COLORS)[codes % len(_CLASS_COLORS)]
 

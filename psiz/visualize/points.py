@@ -18,6 +18,7 @@ class Points:
     z: np.ndarray
     covariance: np.ndarray | None  # (n, n_dim, n_dim)
     component: np.ndarray
+    is_judged: np.ndarray
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -39,7 +40,8 @@ class Points:
                 )
             catalog, covariance = Catalog(np.arange(len(z))), None
             component = np.where(np.isfinite(z).all(axis=1), 0, -1)
-        points = cls(catalog, np.arange(len(z)), z, covariance, component)
+        is_judged = getattr(emb, "is_judged", component >= 0)
+        points = cls(catalog, np.arange(len(z)), z, covariance, component, is_judged)
         n_unplaced = np.sum(component < 0)
         return points.take(component >= 0, n_unplaced and f"{n_unplaced:,} in no trial, not drawn")
 
@@ -71,6 +73,7 @@ class Points:
             z=self.z[rows],
             covariance=None if self.covariance is None else self.covariance[rows],
             component=self.component[rows],
+            is_judged=self.is_judged[rows],
             notes=(*self.notes, note) if note else self.notes,
         )
 

@@ -52,7 +52,7 @@ def tidy(
         return
     if len(state.trace) < 2:
         return
-    weights = stimuli.dimension_weights
+    weights = stimuli.loc, stimuli.raw_scale
     loc, raw = (parameters.view(state.x, weight) for weight in weights)
     alive = np.flatnonzero(parameters.view(state.scale, stimuli.loc).any(axis=0))
     if not alive.size:

@@ -87,7 +87,8 @@ class DimensionSelection:
         if earlier:
             start = warm_start(solver.model, start, earlier)
         choose = self.n_dim is None
-        if variational and evidence.is_affordable(self.training.pairs, n_dim):
+        is_free = self.design.features is None  # as the evidence takes the points to be
+        if variational and is_free and evidence.is_affordable(self.training.pairs, n_dim):
             return evidence.solve(solver, start, seed, advance, choose=choose)
         run = solver.solve(start, seed, advance, prune=choose, checkpoint=self.checkpoint)
         if variational and self._is_doubtful(run):
@@ -122,7 +123,7 @@ class DimensionSelection:
 
 
 def _stimulus_weights(model: PsychologicalEmbedding) -> list[str]:
-    return [name_of(model, weight) for weight in model.stimuli.dimension_weights]
+    return [name_of(model, weight) for weight in (model.stimuli.loc, model.stimuli.raw_scale)]
 
 
 def _collapsed(run: Run) -> Run:

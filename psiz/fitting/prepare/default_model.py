@@ -8,6 +8,7 @@ import keras
 import numpy as np
 
 from psiz._internal import checks
+from psiz.fitting.prepare.feature_prior import FeaturePrior
 from psiz.keras import layers
 from psiz.keras.layers.behavior import behavior_class
 from psiz.models import PsychologicalEmbedding
@@ -76,6 +77,7 @@ class DefaultModel:
     labels: Labels
     similarity: Any
     individual: bool | None  # None until the trials have settled it
+    features: FeaturePrior | None = None
 
     @property
     def n_group(self) -> int:
@@ -98,9 +100,7 @@ class DefaultModel:
         can_lapse = any(obs.is_choice for obs in self.parts)
         model = model_for(
             behaviors,
-            stimuli=layers.Stimuli.blank(
-                self.labels.catalog.n_stimuli, n_dim, variational=variational
-            ),
+            stimuli=self._stimuli(n_dim, variational),
             kernel=self._kernel(n_dim, n_person, variational),
             sensitivity=layers.SignedSensitivity(n_person)
             if has_sensitivity and variational
@@ -109,6 +109,11 @@ class DefaultModel:
         )
         model.labels = self.labels
         return model
+
+    def _stimuli(self, n_dim: int, variational: bool) -> layers.Stimuli:
+        if self.features is not None:
+            return self.features.stimuli(n_dim)
+        return layers.Stimuli.blank(self.labels.catalog.n_stimuli, n_dim, variational=variational)
 
     def _kernel(self, n_dim: int, n_person: int, variational: bool) -> layers.Kernel:
         similarity, n_group = self._similarity(variational), self.n_group

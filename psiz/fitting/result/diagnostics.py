@@ -106,12 +106,14 @@ class FitRecord:
 
     @property
     def unplaced(self) -> list[str]:
-        """The stimuli in no trial. Their coordinates and similarities are NaN."""
-        return (
-            np.array(self.labels, object)[self.component < 0].tolist()
-            if self.component.min() < 0
-            else []
-        )
+        """The stimuli that have no place. Their coordinates and similarities are NaN."""
+        return [] if self.names.features else self.unjudged
+
+    @property
+    def unjudged(self) -> list[str]:
+        """The stimuli in no trial, whether or not features placed them."""
+        is_unjudged = self.component < 0
+        return np.array(self.labels, object)[is_unjudged].tolist() if is_unjudged.any() else []
 
     @property
     def components(self) -> list[list[str]]:
@@ -135,6 +137,11 @@ class FitRecord:
         notes = [f"{self.n_catch:,} catch trials were left out of the fit."] if self.n_catch else []
         if self.geometry == "sparse" and len(self.names.groups or ()) > 1:
             notes.append("The groups were pooled: a sparse fit has no weights for each.")
+        if self.names.features and (unjudged := self.unjudged):
+            notes.append(
+                f"Stimuli in no trial ({len(unjudged):,}) were placed from their features alone: "
+                f"{checks.listing(unjudged)}."
+            )
         return notes
 
     def dimension_note(self) -> list[str]:

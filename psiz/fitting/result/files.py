@@ -7,6 +7,7 @@ from typing import Any
 
 from psiz._internal import checks, storage
 from psiz.catalog import Catalog
+from psiz.features.coding import FeatureCoding
 from psiz.fitting.result.diagnostics import FitRecord
 from psiz.models import PsychologicalEmbedding, serialization
 from psiz.models.labels import Labels
@@ -38,6 +39,8 @@ def write(
         **{f"weights/{name}": value for name, value in serialization.get_values(model).items()},
         **{f"catalog/{name}": value for name, value in labels.catalog.to_arrays().items()},
     }
+    if labels.features is not None:
+        arrays |= {f"features/{k}": v for k, v in labels.features.to_arrays().items()}
     if model.uncertainty is not None:
         arrays |= {f"uncertainty/{k}": v for k, v in model.uncertainty.of(model)._asdict().items()}
     storage.save_arrays(path, "fit", FORMAT_VERSION, arrays, overwrite=overwrite)
@@ -67,6 +70,8 @@ def read(
         catalog, names = Catalog.from_arrays(folder("catalog/")), json.loads(arrays["roster"])
         groups = names["groups"] and tuple(names["groups"])
         model.labels = Labels(catalog, tuple(names["people"]), groups, arrays.get("component"))
+        if stored := folder("features/"):
+            model.labels = replace(model.labels, features=FeatureCoding.from_arrays(stored))
         if stored := folder("uncertainty/"):
             model.uncertainty = LazyUncertainty(Uncertainty(**stored))
         if "record" not in arrays:

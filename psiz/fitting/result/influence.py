@@ -53,12 +53,12 @@ class Influence:
 
     def __init__(self, model: PsychologicalEmbedding, values: Values, parts: Sequence[Matched]):
         self.model, self.values, self.parts = model, values, parts
-        self.is_placed, n_dim = model.component >= 0, model.n_dim
+        self.is_placed, n_dim = model.is_judged, model.n_dim
         loc, scale = model.stimuli.moments()
         self.z = loc[self.is_placed].astype(float)
         squares = self.z**2 + (0 if scale is None else scale[self.is_placed] ** 2)
-        self.prior_deviation = np.sqrt(squares.mean(axis=0))
         self._blur = np.zeros(len(loc)) if scale is None else np.sum(scale**2, axis=1)
+        self.prior_deviation = model.stimuli.prior_deviations(self.is_placed)
         self._columns = np.flatnonzero(self.is_placed.repeat(n_dim))
         self.is_coupled = self.z.size <= MAX_COUPLED
         self._typical = float(np.sqrt(2 * squares.sum(axis=1).mean()))  # distance

@@ -9,6 +9,7 @@ from psiz.fitting.optimize.curvature import derivatives
 from psiz.fitting.prepare.matching import Matched
 from psiz.fitting.prepare.sampling_units import N_POOL, SamplingUnits, design_effect
 from psiz.fitting.result.influence import Influence, curvature_sample, without
+from psiz.keras.layers import FeatureStimuli
 from psiz.models import PsychologicalEmbedding
 from psiz.models.uncertainty import Uncertainty
 
@@ -48,7 +49,16 @@ def estimate(parts: Sequence[Matched], model: PsychologicalEmbedding) -> Uncerta
         rows = np.reshape(np.linalg.qr(rows.reshape(len(rows), -1), "r"), (-1, *influence.z.shape))
     shared = np.zeros((len(rows), n_stimuli, n_dim), np.float32)
     shared[:, is_placed] = rows
-    return Uncertainty(own.astype(np.float32), shared, _attention_deviations(parts, model))
+    errors = Uncertainty(own.astype(np.float32), shared, _attention_deviations(parts, model))
+    return _with_features(errors, model) if model.stimuli.has_features else errors
+
+
+def _with_features(errors: Uncertainty, model: PsychologicalEmbedding) -> Uncertainty:
+    """`errors` take it for known how the features bear on the map. Add that it is not."""
+    is_judged, stimuli = model.is_judged[:, None], model.stimuli
+    assert isinstance(stimuli, FeatureStimuli)
+    errors = errors._replace(own=errors.own * is_judged[..., None])
+    return errors.widened(np.where(is_judged, stimuli.shared_deviations(), stimuli.moments()[1]))
 
 
 def _widening(n_free: float | np.ndarray) -> np.ndarray:

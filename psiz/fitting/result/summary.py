@@ -40,6 +40,9 @@ def summarize(emb: Any, held_out: Any) -> Summary:
         facts["Lapses"] = f"{emb.model.lapse.share:.1%} of choices look like guesses"
     if emb.is_individual:
         facts["Attention"] = "each participant has their own weights on the dimensions"
+    if emb.features:
+        share = f"; they predict about {emb.model.stimuli.explained():.0%} of the map's variance"
+        facts["Features"] = emb.features + share * emb.has_structure
     notes = record.notes() if record else ["This model has not been fitted."]
     scores = []
     if record:

@@ -25,13 +25,14 @@ def stimuli(model: PsychologicalEmbedding, z: np.ndarray, sd: np.ndarray | None)
     columns |= zip(dimension_names(model.n_dim), z.T, strict=True)
     if sd is not None:
         columns |= zip(dimension_names(model.n_dim, "sd"), sd.T, strict=True)
+    if not model.is_judged.all() and model.stimuli.has_features:
+        columns["placed_from"] = np.where(model.is_judged, "judgments", "features")
     if model.component.any():
         columns["component"] = model.component
     return pd.DataFrame(columns)
 
 
-def dimensions(z: np.ndarray, sd: np.ndarray | None) -> pd.DataFrame:
-    is_placed = np.isfinite(z[:, 0])
+def dimensions(z: np.ndarray, sd: np.ndarray | None, is_placed: np.ndarray) -> pd.DataFrame:
     variance = z[is_placed].var(axis=0)
     table = {"spread": np.sqrt(variance), "weight": variance / (variance.sum() or 1)}
     if sd is not None:

@@ -4,6 +4,7 @@ from psiz.keras.layers.arrange import ArrangeBehavior
 from psiz.keras.layers.attention import GroupAttention, GroupAttentionVariational, PersonAttention
 from psiz.keras.layers.behavior import Behavior
 from psiz.keras.layers.distance import WeightedMinkowski
+from psiz.keras.layers.features import FeatureStimuli
 from psiz.keras.layers.kernel import AttentionKernel, Kernel
 from psiz.keras.layers.odd_one_out import OddOneOutBehavior
 from psiz.keras.layers.people import Lapse, PersonEffect, ScaleUse, Sensitivity, SignedSensitivity
@@ -34,6 +35,7 @@ __all__ = [
     "EmbeddingShared",
     "EmbeddingVariational",
     "ExponentialSimilarity",
+    "FeatureStimuli",
     "GroupAttention",
     "GroupAttentionVariational",
     "HeavyTailedSimilarity",

@@ -13,6 +13,7 @@ from psiz.keras.layers.base import Context, Layer, overrides
 from psiz.keras.layers.variational import (
     EmbeddingNormalDiag,
     EmbeddingVariational,
+    NormalTable,
     all_rows,
     drawing,
     learned_prior_cost,
@@ -38,6 +39,9 @@ class Stimuli(Layer):
         What picks the map: nothing, `group_id` or `agent_id`. By default `group_id`, if there
         are several maps.
     """
+
+    has_features = False  # whether it can place a stimulus that is in no trial
+    relative_step = 1.0  # of Adam on the points
 
     def __init__(
         self, embedding: Any, n_group: int = 1, group_level: int | None = None, **kwargs: Any
@@ -80,6 +84,11 @@ class Stimuli(Layer):
     @property
     def posteriors(self) -> list[EmbeddingVariational]:
         return [self.embedding] if self.has_posterior else []
+
+    @property
+    def random_tables(self) -> list[NormalTable]:
+        """The tables that one posterior draw takes noise for."""
+        return [*self.posteriors]
 
     @property
     def loc(self) -> keras.Variable:
@@ -152,6 +161,12 @@ class Stimuli(Layer):
             with drawing(posterior_draw(lambda shape: rng.standard_normal(shape, np.float32))):
                 draws.append(ops.convert_to_numpy(self.points())[rows])
         return loc, np.std(draws, axis=0)
+
+    def prior_deviations(self, is_judged: np.ndarray) -> np.ndarray:
+        """(n_dim,) of the learned prior on each point, given all that the points share."""
+        loc, scale = self.moments()
+        squares = loc.astype(float) ** 2 + (0 if scale is None else scale**2)
+        return np.sqrt(squares[is_judged].mean(axis=0))
 
     def weight_rows(self, is_placed: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The rows of `loc` that hold these stimuli on the first map."""

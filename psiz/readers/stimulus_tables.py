@@ -138,6 +138,24 @@ def label_rows(table: Table, lookup: Lookup) -> tuple[np.ndarray, list[str]]:
     return rows, others
 
 
+def read_columns(
+    table: Table, names: Iterable[str], source: Any, categories: Iterable[str] = ()
+) -> pd.DataFrame:
+    """As floats or else categories, which the table's `source` may also declare."""
+    as_text = set(categories)
+    if isinstance(source, pd.DataFrame | pd.Series):
+        as_text |= {*map(str, pd.DataFrame(source).select_dtypes("category"))}
+    found: dict[str, Any] = {}
+    for name in names:
+        values = None if name in as_text else numbers_or_none(table, name)
+        if values is None:
+            texts = table.text(name)  # "none" is a likelier category than a gap
+            is_gap = table.is_missing(name) & (np.strings.lower(texts.astype(str)) != "none")
+            values = pd.Categorical(pd.Series(texts).mask(is_gap))
+        found[name] = values
+    return pd.DataFrame(found, pd.RangeIndex(len(table)))
+
+
 def numbers_or_none(table: Table, column: str) -> np.ndarray | None:
     """A column's numbers, or None if it is mostly text. A stray word is an error."""
     if not np.isnan(values := table.to_numbers(column)).any():

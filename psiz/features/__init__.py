@@ -1,0 +1,5 @@
+"""Describe stimuli by numbers, for ``psiz.fit(obs, catalog, features=table)``."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

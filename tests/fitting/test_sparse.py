@@ -237,6 +237,7 @@ def test_what_takes_a_fit_goes_by_inner_products(emb):
         ),
         lambda emb, obs: fit(obs, method="map"),
         lambda emb, obs: fit(obs, individual=True),
+        lambda emb, obs: fit(obs, features=pd.DataFrame(Z, LABELS)),
         lambda emb, obs: fit(obs, similarity="inverse"),
         lambda emb, obs: fit(oracle.rate(Z, 100)),
         lambda emb, obs: fit(oracle.sort(Z, 5)),

@@ -13,6 +13,8 @@ from psiz.readers.errors import Answer, MixedKindsError, ReadError
 from psiz.readers.layouts.matching import roles_by_kind
 from psiz.readers.options import OPTIONS, Options, caption_of
 
+IS_MAP = ("geometry", (None,))
+
 
 class SimilarityJob(Job):
     name = "similarity"
@@ -39,27 +41,35 @@ class SimilarityJob(Job):
         ),
         Step(
             "Dimensions",
-            "Left blank, the map gets as many dimensions as the data support.",
+            "A map is as in MDS. Sparse dimensions can each be named from their top stimuli, but "
+            "take many choices among varied stimuli. By default the data decide the number.",
             [
+                Field("geometry", "What to fit", {"A map": None, "Sparse dimensions": "sparse"}),
                 Field("n_dim", "Number of dimensions", whole, "Automatic"),
                 Field(
                     "individual",
                     "Weights for each participant",
                     {"If they clearly differ": None, "Yes": True, "No": False},
                     advanced=True,
+                    when=IS_MAP,
                 ),
             ],
         ),
         Step(
             "Model",
-            "A Bayesian fit also says how sure each position is.",
+            "A Bayesian fit also says how sure each position is. Given features, a table with a "
+            "row for each stimulus, it needs fewer judgments.",
             [
-                Field("method", "Method", {"Bayesian": None, "Point estimate": "map"}),
+                Field("method", "Method", {"Bayesian": None, "Point estimate": "map"}, when=IS_MAP),
+                *of_data(
+                    Field("features", "Features of the stimuli", "file", when=("method", (None,)))
+                ),
                 Field(
                     "similarity",
                     "Similarity function",
                     choices("heavy_tailed", "students_t", "inverse", blank="exponential"),
                     advanced=True,
+                    when=IS_MAP,
                 ),
                 Field("n_restart", "Starts to keep the best of", whole, "1", advanced=True),
             ],

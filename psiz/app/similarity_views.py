@@ -1,6 +1,7 @@
 """What the similarity job shows of its data and its result."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from psiz._internal.abbreviation import abbreviated
 from psiz.app import views
 from psiz.preprocess.participants import HEADINGS, RULES
 from psiz.report import wording
-from psiz.report.page import Page
+from psiz.report.page import Page, Section
+from psiz.report.study_page import describe_features
 
 N_NEIGHBOR = 8
 ORDER = {
@@ -52,11 +54,12 @@ def result(analysis: Any) -> ui.TagList:
         ui.p(ui.strong(analysis.title), ": ", wording.fitted(analysis)),
         [ui.p(note, class_="note") for note in [*emb.record.notes(), *analysis.skipped]],
         [ui.Tag("psiz-map", data_map=_map_data(emb)), views.advice(MAP_LEGEND)]
-        if emb.has_structure
+        if emb.has_structure and emb.geometry == "distance"
         else None,
         scores,
         ui.p(f"Would more trials help? {answer.capitalize()}. {reason}"),
-        [*map(_section, analysis.interpretations)],
+        _section("Features", lambda section: describe_features(section, analysis)),
+        [_section(each.heading, each.fill) for each in analysis.interpretations],
         ui.h3("Participants"),
         ui.p(wording.people(analysis.participants)),
         _participants(analysis.participants) if len(analysis.participants) else None,
@@ -66,10 +69,11 @@ def result(analysis: Any) -> ui.TagList:
     )
 
 
-def _section(found: Any) -> ui.TagList:
-    """Groups, attributes, comparisons or clusters, as the report has them."""
-    found.fill(section := Page("").section(found.heading))
-    return ui.TagList(ui.h3(found.heading), ui.div(ui.HTML(section.render()), class_="reported"))
+def _section(heading: str, fill: Callable[[Section], None]) -> ui.TagList | None:
+    """A section of the report, unless it is empty."""
+    fill(section := Page("").section(heading))
+    content = ui.div(ui.HTML(section.render()), class_="reported")
+    return ui.TagList(ui.h3(heading), content) if section.blocks else None
 
 
 def _first_trials(obs: Any, catalog: Any) -> pd.DataFrame:

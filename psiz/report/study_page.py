@@ -36,7 +36,7 @@ def build_page(analysis: Findings) -> Page:
         "Scale": builder.scale,
         **{each.heading: each.fill for each in analysis.interpretations},
         "Held-out scores": builder.scores,
-        "Features": builder.features,
+        "Features": lambda section: describe_features(section, analysis),
         "More trials?": builder.more_trials,
         "Participants": builder.participants,
         "Similarity": builder.similarity,
@@ -51,6 +51,17 @@ def build_page(analysis: Findings) -> Page:
             advance(1)
     page.sections = [section for section in page.sections if section.blocks]
     return page
+
+
+def describe_features(section: Section, analysis: Findings) -> None:
+    if not analysis.emb.features:
+        return
+    for text in [wording.features(analysis), *wording.unjudged(analysis)]:
+        section.paragraph(text)
+    section.note(
+        "This map cannot be evidence that people's judgments resemble these features, or "
+        "anything that goes with them. That takes a fit without features."
+    )
 
 
 class _Builder:
@@ -157,16 +168,6 @@ class _Builder:
             "Where others had the very same trial, their pooled answers (this many, at the median) "
             "predict each person too. With many answers that is about the best that one map for "
             "everyone can do; with few, the model may well beat it.",
-        )
-
-    def features(self, section: Section) -> None:
-        if not self.emb.features:
-            return
-        for text in [wording.features(self.analysis), *wording.unjudged(self.analysis)]:
-            section.paragraph(text)
-        section.note(
-            "This map cannot be evidence that people's judgments resemble these features, or "
-            "anything that goes with them. That takes a fit without features."
         )
 
     def more_trials(self, section: Section) -> None:

@@ -134,6 +134,31 @@ def test_arrangements_and_quadruplets_give_a_map(upload, design, n_trial):
     assert user.part("view").find("psiz-map")
 
 
+@pytest.mark.slow
+def test_sparse_dimensions_take_the_place_of_the_map_and_its_settings(upload):
+    user = User(SimilarityJob())
+    user.choose("files", upload(simulated_sheet("8-rank-2", 100, 4)))
+    user.type(method="Point estimate", similarity="inverse", geometry="Sparse dimensions")
+    outcome = user.run()
+    assert outcome.result.emb.z.min() == 0 and "geometry='sparse'" in outcome.script
+    assert "method" not in user.state["fields"] and "inverse" not in outcome.script
+    assert "lie highest on each dimension" in user.sees("view")
+    assert not user.part("view").find("psiz-map")
+
+
+@pytest.mark.slow
+def test_features_inform_the_fit_until_they_are_removed(upload):
+    user = User(SimilarityJob())
+    user.choose("files", upload(simulated_sheet("triplets", 60, 4)))
+    table = pd.DataFrame({"label": LABELS, "size": POINTS[:, 0], "age": POINTS[:, 1]})
+    user.choose("features", upload(table, "features.csv"))
+    outcome = user.run()
+    assert outcome.result.emb.features and "features='features.csv'" in outcome.script
+    assert "cannot be evidence" in user.sees("view")
+    user.do("unset", "features")
+    assert "before you changed “Features of the stimuli”" in user.sees("old")
+
+
 @pytest.mark.parametrize(
     ("columns", "cell"),
     [

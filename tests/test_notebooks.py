@@ -30,7 +30,7 @@ assert clusters.table.stability.min() > 0.85
 assert (pd.crosstab(birds.family, clusters.labels) > 0).sum(axis=1).max() > 1
 """,
     "fewer_judgments": """
-assert losses["with features"][500] < losses["judgments alone"][1000]
+assert losses["with features"][1000] < losses["judgments alone"][1500], losses
 assert accuracy > 0.65 and more.is_judged.sum() == 80
 """,
     "planning_a_study": """

@@ -167,6 +167,15 @@ def test_bad_features(options, message):
         psiz.fit(OBS, CATALOG, **options)
 
 
+def test_a_fit_goes_on_only_by_being_given_its_features_again(emb, tmp_path):
+    with pytest.raises(ValueError, match="init=emb"):
+        emb.fit(OBS)
+    options = {"init": emb, "n_restart": 2, "checkpoint": tmp_path / "progress"}
+    again = psiz.fit(judge(Z, 1500), features=TABLE, **options)
+    assert again.is_judged.all() and recovery(Z, again.z) > 0.9
+    assert psiz.fit(OBS, CATALOG.subset(range(48)), init=emb).features is None
+
+
 def test_bad_tables_to_place(emb):
     new = TABLE[:2].set_axis(["a", "b"])
     for table, message in [

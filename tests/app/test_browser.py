@@ -118,7 +118,7 @@ def levels(tmp_path):
 def test_similarity(open_tab, mode, judgments, tmp_path, monkeypatch):
     tab = open_tab("similarity", mode)
     expect(tab.field("n_dim")).to_be_disabled()
-    expect(tab.root.get_by_role("tab")).to_have_count(5 * (mode == "Advanced"))
+    expect(tab.root.get_by_role("tab")).to_have_count(6 * (mode == "Advanced"))
     expect(tab.root.locator("h2:visible")).to_have_count(1 if mode == "Advanced" else 5)
     (bad := tmp_path / "bad.csv").write_text("query,left,right,choice\na,b,c,b\na,b,c,z\n")
     tab.upload("files", bad)

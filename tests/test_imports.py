@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -93,6 +94,7 @@ def test_imports_point_down_the_layers():
     assert len(found) > 100 and not {name: names for name, names in found.items() if names}
 
 
+@cache
 def sources():
     """Each module's syntax tree, by its dotted name. A package's stub stands for its file."""
     paths = sorted(ROOT.rglob("*.py")) + sorted(ROOT.rglob("*.pyi"))
@@ -100,6 +102,12 @@ def sources():
     return {name: ast.parse(path.read_bytes()) for name, path in zip(names, paths, strict=True)}
 
 
+@cache
+def without_comments():
+    return {name: ast.unparse(tree) for name, tree in sources().items()}
+
+
+@cache
 def imports():
     """The files that each file imports, also inside functions, seen through packages' names."""
     trees, exported, used = sources(), {}, {}
@@ -146,7 +154,7 @@ INSIDES = {
 
 @pytest.mark.parametrize("pattern", INSIDES)
 def test_a_model_is_read_through_its_interfaces(pattern):
-    found = [name for name, tree in sources().items() if re.search(pattern, ast.unparse(tree))]
+    found = [name for name, code in without_comments().items() if re.search(pattern, code)]
     assert not [name for name in found if not name[5:].startswith(INSIDES[pattern])]
 
 

@@ -20,6 +20,8 @@ from psiz.keras.weights import Values
 MAX_STIMULI, MAX_COORDINATES, MAX_PAIRS = 60, 1000, 6000
 FIRST_BLUR = 0.2
 PLAUSIBLE_ODDS = 20.0
+CLEAR = 3 * np.log(PLAUSIBLE_ODDS)  # nats of evidence
+FEWEST_TRIED = 4  # dimensions, while no map is clearly better than none
 # Answers that hold less for each stimulus could not pay for a map even if they were perfect.
 MIN_NATS_EACH = 4.0
 
@@ -74,18 +76,23 @@ def _modes(
     """By number of dimensions, from none until more stop helping, and their design effect."""
     blank = Mode(start, np.zeros(0), np.zeros((len(laplace.rows),) * 2))
     modes = {0: laplace.update(laplace.started(blank, start, 0))}
-    mode = blank._replace(blur=blank.blur + FIRST_BLUR)
+    mode, of_null = blank, modes[0].log_evidence()
     for n_dim in numbers:
-        mode = laplace.settle(laplace.started(mode, start, n_dim))
+        # A map that explains little says nothing of the noise, or of what a wider one would do.
+        is_clear = max(each.log_evidence() for each in modes.values()) > of_null + CLEAR
+        last = mode if is_clear else blank._replace(blur=blank.blur + FIRST_BLUR)
+        mode = laplace.settle(laplace.started(last, start, n_dim))
         advance(0.15 * 0.8 ** len(modes))
-        if len(modes) > fewest and laplace.reliability(mode).min() < axes.MIN_RELIABILITY:
-            break  # it is the last map again, with an empty dimension
-        modes[n_dim], effect = mode, mode.design_effect
-        if _shortfall(modes, n_dim, effect) > 1.5 * np.log(PLAUSIBLE_ODDS):
+        # With an empty dimension, it is the last map again.
+        is_new = len(modes) <= fewest or laplace.reliability(mode).min() >= axes.MIN_RELIABILITY
+        if is_new:
+            modes[n_dim], effect = mode, mode.design_effect
+        is_worse = not is_new or _shortfall(modes, n_dim, effect) > CLEAR / 2
+        if is_worse and (is_clear or n_dim >= FEWEST_TRIED):
             break
     # With few dimensions a map can lie folded. The shadow of a wider one is a second start.
     for n_dim in reversed([*modes][1:-1]):
-        if _shortfall(modes, n_dim + 1, effect) == 0:
+        if n_dim + 1 in modes and _shortfall(modes, n_dim + 1, effect) == 0:
             wider = modes[n_dim + 1]
             again = laplace.settle(laplace.started(wider, wider.values, n_dim))
             modes[n_dim] = max(modes[n_dim], again, key=lambda each: each.log_evidence(effect))

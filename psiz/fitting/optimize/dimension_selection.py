@@ -14,7 +14,7 @@ from psiz.fitting.prepare.individual_differences import participants_differ
 from psiz.fitting.prepare.starts import Starts
 from psiz.fitting.prepare.training_set import TrainingSet
 from psiz.fitting.prepare.warm_start import Earlier, warm_start
-from psiz.keras.weights import name_of
+from psiz.keras.weights import Values, name_of
 from psiz.models import PsychologicalEmbedding
 
 START_DIMENSIONS, MAX_DIMENSIONS = 16, 256
@@ -88,10 +88,20 @@ class DimensionSelection:
             start = warm_start(solver.model, start, earlier)
         choose = self.n_dim is None
         is_free = self.design.features is None  # as the evidence takes the points to be
-        if variational and is_free and evidence.is_affordable(self.training.pairs, n_dim):
-            return evidence.solve(solver, start, seed, advance, choose=choose)
-        run = solver.solve(start, seed, advance, prune=choose, checkpoint=self.checkpoint)
-        if variational and self._is_doubtful(run):
+        if not (variational and is_free and evidence.is_affordable(self.training.pairs, n_dim)):
+            return self._descend(solver, start, seed, advance)
+        runs = [evidence.solve(solver, start, seed, advance, choose=choose)]
+        if solver.model.kernel.attention_layers:
+            # The evidence is of everyone's common map, and weights can reveal more than that has.
+            runs.append(self._descend(solver, start, seed, lambda _: None))
+        return max(reversed(runs), key=lambda run: run.is_supported(*self._posterior(run)).sum())
+
+    def _descend(
+        self, solver: Solver, start: Values, seed: int, advance: Callable[[float], None]
+    ) -> Run:
+        prune = self.n_dim is None
+        run = solver.solve(start, seed, advance, prune=prune, checkpoint=self.checkpoint)
+        if solver.model.stimuli.has_posterior and self._is_doubtful(run):
             # A map fitted to noise can be a local optimum, so a single point gets to compete.
             held = dict.fromkeys(_stimulus_weights(solver.model), True)
             point = solver.solve(_collapsed(run).values, seed, advance, held=held)

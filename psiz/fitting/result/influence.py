@@ -17,7 +17,7 @@ from psiz.models import PsychologicalEmbedding
 
 MAX_COUPLED = 1200  # coordinates; past this, the curvature between stimuli is left out
 PAIRS_PER_COORDINATE = 200  # so many measure the curvature well enough
-N_ITERATION = 12  # with misfit the curvature may be singular, and stopping early keeps moves finite
+N_ITERATION = 20  # with misfit the curvature may be singular, and stopping early keeps moves finite
 DISTORTION = 0.3  # the prior deviation of each way in which a kernel or scale may bend distances
 
 

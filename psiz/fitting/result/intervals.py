@@ -16,6 +16,7 @@ from psiz.models.uncertainty import Uncertainty
 # A few people show how much they differ, but hardly in what way. For that, the curvature has as
 # much say as this many more of them.
 CURVATURE_VOTES = 2.0
+SAFETY = 1.15  # on the variance. Without it, 90% intervals cover about 88% in simulations.
 
 
 def estimate(parts: Sequence[Matched], model: PsychologicalEmbedding) -> Uncertainty:
@@ -33,8 +34,9 @@ def estimate(parts: Sequence[Matched], model: PsychologicalEmbedding) -> Uncerta
     n_free = 1 / np.sum(units.share**2) - 1 if units.are_people else 0.0
     trust = n_free / (n_free + CURVATURE_VOTES)
     # However well people agree, the map is no more certain than the model says.
-    inflation = max(effect, 1.0) * (_widening(n_free / trust**2) ** 2 if trust else 1.0)
-    inflation /= min(part.obs.evidence_weight() for part in parts) ** 2
+    excess = max(effect - 1, 0) * (1 + 1 / n_free if n_free else 1)  # each pulled the fit closer
+    inflation = SAFETY * (1 + excess) * (_widening(n_free / trust**2) ** 2 if trust else 1.0)
+    inflation /= min(part.obs.evidence_weight() for part in parts)
     between = influence.moves(
         scatter * np.sqrt(trust * inflation / max(effect, 1e-9)), with_misfit=True
     )

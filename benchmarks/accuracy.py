@@ -4,13 +4,16 @@ import time
 import warnings
 
 import numpy as np
-from scipy.spatial.distance import squareform
+import pandas as pd
+from scipy.spatial.distance import pdist, squareform
+from sklearn.manifold import ClassicalMDS
 from sklearn.metrics import roc_auc_score
 
 import psiz
 from benchmarks import studies
 from benchmarks.peers import RANK_STUDIES, TRIPLET_STUDIES
 from benchmarks.table import print_table
+from psiz.keras.layers import ExponentialSimilarity
 
 SHARES = [0.25, 0.5, 0.75, 1.0]
 N_KINSHIP_DRAWS = 20
@@ -35,13 +38,24 @@ def together(sorts: psiz.trials.SortObservations) -> np.ndarray:
     return sorts.pile[:, first] == sorts.pile[:, second]
 
 
-def kinship_auc(seed: int) -> list[float]:
-    """How well a fit to 10 sorters, and their raw counts, predict the other 75's pairs."""
+def kinship_auc(seed: int) -> dict[str, float]:
+    """How well 10 sorters predict the other 75's pairs, through maps and by their raw counts."""
     study = studies.kinship(seed)
-    fitted = squareform(psiz.fit(study.train).similarity_matrix(), checks=False)
+    emb, counts = psiz.fit(study.train), together(study.train).sum(axis=0)
+    gaussian = ExponentialSimilarity(
+        tau_initializer=2.0, beta_initializer=1.0, gamma_initializer=1e-4, trainable=False
+    )
+    wide = psiz.fit(study.train, method="map", n_dim=10, similarity=gaussian)
+    distance = squareform(np.sqrt(study.train.n_trial - counts))
+    scaled = ClassicalMDS(emb.n_dim, metric="precomputed").fit_transform(distance)
+    guesses = {
+        "default": squareform(emb.similarity_matrix(), checks=False),
+        "wide": squareform(wide.similarity_matrix(), checks=False),
+        "classical": -pdist(scaled),
+        "counts": counts,
+    }
     truth = together(study.test)
-    guesses = [fitted, together(study.train).sum(axis=0)]
-    return [roc_auc_score(truth.ravel(), np.tile(guess, len(truth))) for guess in guesses]
+    return {k: roc_auc_score(truth.ravel(), np.tile(v, len(truth))) for k, v in guesses.items()}
 
 
 def other_tasks() -> None:
@@ -55,8 +69,7 @@ def other_tasks() -> None:
     seconds = time.perf_counter() - started
     train, test = (np.sort(obs.stimulus_set) @ [lee.n_stimuli, 1] for obs in (lee.train, lee.test))
     pair_mean = np.bincount(train, lee.train.rating)[test] / np.bincount(train)[test]
-    auc = np.array([kinship_auc(seed) for seed in range(N_KINSHIP_DRAWS)])
-    wins = f"ahead in {np.sum(auc[:, 0] >= auc[:, 1])} of {len(auc)} draws"
+    auc = pd.DataFrame(map(kinship_auc, range(N_KINSHIP_DRAWS))).mean()
     rows = [
         ("faces-cfd36, `individual=True`", "accuracy", individual, pooled, "one map for all"),
         (
@@ -66,7 +79,8 @@ def other_tasks() -> None:
             np.sqrt(np.mean((pair_mean - lee.test.rating) ** 2)),
             "each pair's mean",
         ),
-        (f"kinship ({wins})", "AUC", *auc.mean(axis=0), "co-occurrence counts"),
+        ("kinship", "AUC", auc.default, auc.classical, "classical scaling in as many dimensions"),
+        ("kinship, 10 dimensions", "AUC", auc.wide, auc.counts, "co-occurrence counts"),
     ]
     columns = ["study", "score", "psiz", "baseline", "which is"]
     print_table([dict(zip(columns, row, strict=True)) for row in rows], columns)

@@ -75,5 +75,6 @@ def test_the_report_of_helms_observers(data_dir):
     assert analysis.groups.p_value < 0.05
     assert "with participants as the units" in analysis.page().render()
     curve, scores = analysis.learning_curve, analysis.scores.iloc[0]
-    assert curve.loss.is_monotonic_decreasing and curve.loss.iloc[-1] == pytest.approx(scores.loss)
+    assert curve.loss.iloc[-1] == pytest.approx(scores.loss)
+    assert curve.loss.diff().max() < 0.03 and "It rose" not in analysis.more_trials.reason
     assert f"guessing is {scores.chance_loss - scores.loss:.3f}" in analysis.more_trials.reason

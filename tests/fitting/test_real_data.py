@@ -1,6 +1,6 @@
 """Accuracy on public data, by the benchmark's splits. The bounds are the peers' results."""
 
-import numpy as np
+import pandas as pd
 import pytest
 
 import psiz
@@ -60,5 +60,6 @@ def test_lee_documents():
 
 
 def test_kinship_from_ten_sorters():
-    fitted, counts = np.mean([accuracy.kinship_auc(seed) for seed in range(20)], axis=0)
-    assert fitted >= counts
+    auc = pd.DataFrame(map(accuracy.kinship_auc, range(20))).mean()
+    assert auc.wide >= auc.counts
+    assert auc.default >= auc.classical

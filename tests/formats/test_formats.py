@@ -87,3 +87,12 @@ def test_a_fit_with_intervals_for_the_population():
     found = {"log_prob": emb.log_prob(obs)[:20], "z_sd": emb.z_sd, "low": emb.attention().low}
     for name, expected in json.loads((folder / "rating-fit.json").read_text()).items():
         np.testing.assert_allclose(found[name], expected, rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["feature-fit", "sparse-fit"])
+def test_a_fit_with_features_or_sparse_dimensions(name):
+    folder = FOLDER.with_name("version-2")
+    emb, obs = psiz.load(folder / f"{name}.hdf5"), psiz.trials.load(folder / "odd-ones.hdf5")
+    expected = json.loads((folder / "other-fits.json").read_text())[name]
+    np.testing.assert_allclose(emb.log_prob(obs)[:20], expected["log_prob"], rtol=1e-3, atol=1e-4)
+    np.testing.assert_allclose(emb.z, expected["z"], atol=1e-4)

@@ -119,7 +119,7 @@ def test_similarity(open_tab, mode, judgments, tmp_path, monkeypatch):
     tab = open_tab("similarity", mode)
     expect(tab.field("n_dim")).to_be_disabled()
     expect(tab.root.get_by_role("tab")).to_have_count(6 * (mode == "Advanced"))
-    expect(tab.root.locator("h2:visible")).to_have_count(1 if mode == "Advanced" else 5)
+    expect(tab.root.locator("h2:visible")).to_have_count(1 if mode == "Advanced" else 6)
     (bad := tmp_path / "bad.csv").write_text("query,left,right,choice\na,b,c,b\na,b,c,z\n")
     tab.upload("files", bad)
     expect(tab.preview.get_by_role("alert")).to_contain_text("bad.csv, line 3")

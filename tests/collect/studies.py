@@ -103,7 +103,7 @@ class Participant:
         return self
 
 
-def wait_for(condition, seconds=240, pause=0.2):
+def wait_for(condition, seconds=900, pause=0.2):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline

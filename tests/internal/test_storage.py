@@ -30,7 +30,7 @@ def test_a_flipped_bit_is_noticed(saved):
 def test_a_foreign_file_is_named(tmp_path):
     with h5py.File(tmp_path / "other.hdf5", "w") as file:
         file["x"] = 1
-    with pytest.raises(ValueError, match="no 'trial_type'"):
+    with pytest.raises(ValueError, match="no 'stimulus_set'"):
         trials.load(tmp_path / "other.hdf5")
 
 

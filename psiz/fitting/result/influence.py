@@ -18,6 +18,8 @@ from psiz.models import PsychologicalEmbedding
 MAX_COUPLED = 1200  # coordinates; past this, the curvature between stimuli is left out
 PAIRS_PER_COORDINATE = 200  # so many measure the curvature well enough
 N_ITERATION = 20  # with misfit the curvature may be singular, and stopping early keeps moves finite
+# How many times farther misfit may move a stimulus. A linear step in a flat direction has no end.
+MOST_MISFIT = 2.0
 DISTORTION = 0.3  # the prior deviation of each way in which a kernel or scale may bend distances
 
 
@@ -99,8 +101,9 @@ class Influence:
         `with_misfit` allows for what the map leaves unexplained, such as one more dimension, which
         makes its weak dimensions less stable than Gauss-Newton says.
         """
+        plain = self._step(gradients)
         if not with_misfit:
-            return self._step(gradients)
+            return plain
         springs = (self._springs + self._springs.T)[self.is_placed][:, self.is_placed]
         sideways = scipy.sparse.csgraph.laplacian(springs)
         root = np.sqrt(1 + self.strength.ravel())
@@ -114,7 +117,9 @@ class Influence:
         steps = scipy.sparse.linalg.minres(
             operator, (gradients / root).ravel(), maxiter=N_ITERATION
         )
-        return self._step(steps[0].reshape(gradients.shape) * root)
+        moves = self._step(steps[0].reshape(gradients.shape) * root)
+        before, after = (np.sqrt(np.sum(each**2, axis=(0, 2))) for each in (plain, moves))
+        return moves * np.minimum(MOST_MISFIT * before / (after + 1e-30), 1)[:, None]
 
     def standardized(self, moves: np.ndarray) -> np.ndarray:
         """(n, n_block * size): moves in the space of the gradients over their deviations."""

@@ -35,6 +35,11 @@ class SamplingUnits(NamedTuple):
         owner = np.split(number, np.cumsum([obs.n_trial for obs in parts])[:-1])
         return cls(owner, weight, share / share.sum(), bool(n_person))
 
+    @property
+    def n_free(self) -> float:
+        """Degrees of freedom: the units less one, or fewer where they are unequal."""
+        return float(1 / np.sum(self.share**2) - 1)
+
     def scatter(self, gradients: np.ndarray) -> np.ndarray:
         """Rows whose outer products add up to the sampling covariance of the whole gradient."""
         spread = gradients - self.share[:, None] * gradients.sum(axis=0)

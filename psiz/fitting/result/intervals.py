@@ -31,14 +31,14 @@ def estimate(parts: Sequence[Matched], model: PsychologicalEmbedding) -> Uncerta
     if not units.are_people:  # single trials' errors look smaller for having been fitted
         n_pair = model.likelihood.count_pairs([(p.part, b) for p in parts for b in p.obs.blocks()])
         effect /= max(1 - np.sum(strength / (1 + strength)) / n_pair, 0.25)
-    n_free = 1 / np.sum(units.share**2) - 1 if units.are_people else 0.0
+    n_free = units.n_free if units.are_people else 0.0
     trust = n_free / (n_free + CURVATURE_VOTES)
     # However well people agree, the map is no more certain than the model says.
     excess = max(effect - 1, 0) * (1 + 1 / n_free if n_free else 1)  # each pulled the fit closer
     inflation = SAFETY * (1 + excess) * (_widening(n_free / trust**2) ** 2 if trust else 1.0)
     inflation /= min(part.obs.evidence_weight() for part in parts)
     between = influence.moves(
-        scatter * np.sqrt(trust * inflation / max(effect, 1e-9)), with_misfit=True
+        scatter * np.sqrt(trust * inflation / max(effect, 1e-9)), with_misfit=bool(trust)
     )
     deviation = np.sqrt(1 + (1 - trust) * inflation * strength) / (1 + strength)
     roots = influence.directions * deviation[:, None]
@@ -95,9 +95,8 @@ def _attention_deviations(parts: Sequence[Matched], model: PsychologicalEmbeddin
         total = size[members].sum()
         covariance = (directions / (np.maximum(strength, 0) * total + 1)) @ directions.T
         sample = units._replace(share=size[members] / total)
-        n_free = max(1 / np.sum(sample.share**2) - 1, 1)
         moves[number, unit[members]] = sample.scatter(gradients[members]) @ covariance
-        moves[number] *= _widening(n_free)
+        moves[number] *= _widening(max(sample.n_free, 1))
         by_curvature[number] = np.diag(covariance)
     contrast = np.eye(n_group) - 1 / n_group
     by_units = np.sum((moves - moves.mean(axis=0)) ** 2, axis=1)
